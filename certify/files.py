@@ -1,0 +1,119 @@
+"""Bounded reads, atomic writes and schema-checked JSON."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import stat
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any, NoReturn
+
+from certify.errors import FileError
+
+PathLike = str | os.PathLike[str]
+Json = dict[str, Any]
+
+MEGABYTE = 1 << 20
+MAX_TEXT_BYTES = 32 * MEGABYTE
+MAX_ASSET_BYTES = 256 * MEGABYTE
+
+
+def read_bytes(path: PathLike, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """Read a regular file of at most `limit` bytes."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise FileError(path, "not a regular file. Name a file, not a folder or a device.")
+        if status.st_size > limit:
+            raise FileError(path, f"larger than the limit of {limit // MEGABYTE} MB.")
+        data = Path(path).read_bytes()
+    except (OSError, ValueError) as error:
+        raise FileError(path, f"cannot be read: {getattr(error, 'strerror', error)}.") from error
+    if data.startswith(b"version https://git-lfs"):
+        raise FileError(path, "a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+    return data
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def write_atomically(
+    path: PathLike, data: str | bytes, *, private: bool = False, replace: bool = True
+) -> None:
+    """Write the whole file or nothing.
+
+    Args:
+        private: Make the file readable by its owner alone.
+        replace: Whether an existing file may be replaced.
+    """
+    target = Path(path)
+    draft = target.parent / f".{os.urandom(8).hex()}.tmp"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(
+            draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666
+        )
+        try:
+            with os.fdopen(descriptor, "wb") as stream:
+                stream.write(data.encode() if isinstance(data, str) else data)
+            (os.replace if replace else os.link)(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise FileError(path, f"cannot be written: {error.strerror}.") from error
+
+
+def write_json(path: PathLike, document: Json) -> None:
+    write_atomically(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+
+
+def _refuse_number(text: str) -> NoReturn:
+    raise ValueError(f"{text} is not a finite number")
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    return number if abs(number) < 1e300 else _refuse_number(text)
+
+
+def parse_json(data: bytes, path: PathLike, schema: str) -> Json:
+    """Parse JSON and check it against one of the schemas in `schemas/`."""
+    try:
+        document: Json = json.loads(data, parse_constant=_refuse_number, parse_float=_finite)
+    except json.JSONDecodeError as error:
+        raise FileError(path, f"not valid JSON: {error.msg}.", error.lineno) from error
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, f"not valid JSON: {error}.") from error
+    validate(document, path, schema)
+    return document
+
+
+def read_json(path: PathLike, schema: str) -> Json:
+    return parse_json(read_bytes(path), path, schema)
+
+
+def validate(document: object, path: PathLike, schema: str) -> None:
+    from jsonschema.exceptions import best_match
+
+    if fault := best_match(_validator(schema).iter_errors(document)):
+        raise FileError(
+            path, f"does not follow the schema {schema}: at {fault.json_path}, {fault.message[:200]}."
+        )
+
+
+@cache
+def _validator(schema: str) -> Any:
+    from jsonschema import Draft202012Validator
+    from referencing import Registry, Resource
+
+    schemas = {
+        file.name: Resource.from_contents(json.loads(file.read_bytes()))
+        for file in resources.files("certify.schemas").iterdir()
+        if file.name.endswith(".json")
+    }
+    registry: Any = Registry().with_resources(schemas.items())
+    return Draft202012Validator(schemas[f"{schema}.json"].contents, registry=registry)

@@ -1,0 +1,1 @@
+"""MJCF and URDF, in and out."""

@@ -1,0 +1,158 @@
+"""Where MuJoCo's bodies, geoms and sites go when welded bodies are merged into links."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from certify import spatial
+from certify.mechanism.model import Body, Inertia, Ref, Source, Value
+from certify.spatial import Array
+
+#: Brackets the name that the reader gives to a part which has none. An invisible separator.
+UNNAMED = "\u2063"
+
+_OBJECTS = {
+    kind: getattr(mujoco.mjtObj, f"mjOBJ_{kind.upper()}")
+    for kind in ("body", "joint", "geom", "site", "pair", "tendon", "equality", "actuator", "sensor")
+}
+
+#: Rows of quantity, field of the compiled model, and unit.
+Table = Iterable[tuple[str, str, str]]
+
+
+@dataclass
+class Origins:
+    """What the compiled model does not remember about the file.
+
+    Attributes:
+        sources: File and line, by kind and name.
+        inferred: Bodies whose inertia comes from their geoms.
+        inertias: Inertias in body frames that stand in for the compiled ones, by body.
+    """
+
+    sources: dict[tuple[str, str], Source] = field(default_factory=dict)
+    inferred: set[int] = field(default_factory=set)
+    inertias: dict[int, Inertia] = field(default_factory=dict)
+
+
+@cache
+def word(enum: Any, number: int) -> str:
+    """A member of one of MuJoCo's enums, as a lower-case word."""
+    return str(enum(number).name).split("_", 1)[1].lower()
+
+
+class Skeleton:
+    """A compiled model, with one link for the world, each joint and each mocap body.
+
+    Attributes:
+        holders: Per link, the body that holds its joint and that joint's id (-1 for none).
+    """
+
+    def __init__(self, model: mujoco.MjModel, origins: Origins) -> None:
+        self.model, self.origins = model, origins
+        self.unsupported: list[tuple[str, str]] = []
+        self._lists: dict[str, list[Any]] = {}
+        self.holders = [(0, -1)]
+        self.parents = [-1]
+        self.placements = [spatial.EYE4]
+        self.bodies = [Body("world", 0, spatial.EYE4)]
+        self.link_of_joint: list[int] = []
+        for body in range(1, model.nbody):
+            _, link, link_from_parent = self.bodies[self["body_parentid"][body]]
+            link_from_body = link_from_parent @ self.local_pose("body_pos", "body_quat", body)
+            first = self["body_jntadr"][body]
+            joints = range(first, first + self["body_jntnum"][body])
+            for joint in [-1] if self["body_mocapid"][body] >= 0 else joints:
+                anchor = self.anchor(joint)
+                self.holders.append((body, joint))
+                self.parents.append(link)
+                self.placements.append(link_from_body @ spatial.pose(position=anchor))
+                link, link_from_body = len(self.holders) - 1, spatial.pose(position=-anchor)
+                if joint >= 0:
+                    self.link_of_joint.append(link)
+            self.bodies.append(Body(self.name("body", body), link, link_from_body))
+
+    def __getitem__(self, field: str) -> list[Any]:
+        """A field of the model as nested lists, which are much quicker to index."""
+        if field not in self._lists:
+            self._lists[field] = getattr(self.model, field).tolist()
+        return self._lists[field]
+
+    def anchor(self, joint: int) -> Array:
+        if joint < 0 or self["jnt_type"][joint] == int(mujoco.mjtJoint.mjJNT_FREE):
+            return spatial.ORIGIN
+        return np.array(self["jnt_pos"][joint])
+
+    def local_pose(self, position: str, quaternion: str, index: int) -> Array:
+        return spatial.pose(spatial.rotation_of(self[quaternion][index]), self[position][index])
+
+    def written_name(self, kind: str, index: int) -> str:
+        return mujoco.mj_id2name(self.model, _OBJECTS[kind], index) or ""
+
+    def name(self, kind: str, index: int) -> str:
+        """The part's name; for one without, its kind and id, as in `geom#3`."""
+        name = self.written_name(kind, index)
+        return name if name and UNNAMED not in name else f"{kind}#{index}"
+
+    def source(self, kind: str, index: int, element: str = "") -> Source | None:
+        name = self.written_name(kind, index)
+        if marked := re.search(f"{UNNAMED}.*{UNNAMED}", name):
+            name = marked[0]
+        return self.origins.sources.get((element or kind, name))
+
+    def values(self, layer: str, index: int, table: Table) -> dict[str, Value]:
+        """Quantities that no convention changes. Whole numbers and flags become text."""
+        values = {}
+        for quantity, name, unit in table:
+            data = self[name][index]
+            data = tuple(data) if isinstance(data, list) else (data,)
+            if not isinstance(data[0], float):
+                values[quantity] = Value(layer, " ".join(str(int(number)) for number in data))
+            else:
+                values[quantity] = Value(layer, data, unit)
+        return values
+
+    def frame(self, kind: str, index: int) -> tuple[int, Array]:
+        """The link of a `site`, `geom`, `xbody` or `body` (its inertial frame), and its pose."""
+        if kind == "xbody":
+            return self.bodies[index][1:]
+        if kind == "body":
+            body, local = index, self.local_pose("body_ipos", "body_iquat", index)
+        else:
+            body = self[f"{kind}_bodyid"][index]
+            local = self.local_pose(f"{kind}_pos", f"{kind}_quat", index)
+        return self.bodies[body].link, self.bodies[body].link_from_body @ local
+
+    def inertia(self, body: int) -> Inertia:
+        """A body's inertia in its link's frame."""
+        if body in self.origins.inertias:
+            return self.origins.inertias[body].moved(self.bodies[body].link_from_body)
+        principal = np.diag(self["body_inertia"][body])
+        own = Inertia(self["body_mass"][body], spatial.ORIGIN, principal)
+        return own.moved(self.frame("body", body)[1])
+
+    def subtree(self, root: int) -> range:
+        """A body and all below it, which MuJoCo numbers consecutively."""
+        end = root + 1
+        while end < len(self.bodies) and self["body_parentid"][end] >= root:
+            end += 1
+        return range(root, end)
+
+    @cached_property
+    def colliders(self) -> dict[int, int]:
+        """The geoms that can touch something: their index among the parts, by id."""
+        paired = {*self["pair_geom1"], *self["pair_geom2"]}
+        masks = zip(self["geom_contype"], self["geom_conaffinity"], strict=True)
+        ids = [geom for geom, mask in enumerate(masks) if any(mask) or geom in paired]
+        return {geom: index for index, geom in enumerate(ids)}
+
+    def colliders_on(self, bodies: range) -> frozenset[Ref]:
+        owner = self["geom_bodyid"]
+        return frozenset(("geom", at) for g, at in self.colliders.items() if owner[g] in bodies)

@@ -1,0 +1,100 @@
+"""Read and write XML text, within stated limits and without following entities."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from lxml import etree
+
+from certify.errors import FileError
+
+Element = etree._Element
+
+MAX_ELEMENTS = 500_000
+MAX_DEPTH = 1_100
+MAX_BODIES = 5_000
+MAX_GEOMS = 10_000
+
+_WRONG_ROOTS = {
+    "html": "a web page, not a robot description. Download the raw file instead.",
+    "sdf": "an SDF file. Only MJCF and URDF are read; convert it to one of those.",
+    "gazebo": "an SDF file. Only MJCF and URDF are read; convert it to one of those.",
+}
+
+
+def parse(data: bytes, path: Path) -> Element:
+    """The root element, without comments."""
+    head = data[:400].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if not head:
+        raise FileError(path, "the file is empty.")
+    if head.startswith((b"#usda", b"pxr-usdc")):
+        raise FileError(path, "a USD file. Only MJCF and URDF are read; convert it to one of those.")
+    if head.startswith((b"<!doctype html", b"<html")):
+        raise FileError(path, _WRONG_ROOTS["html"])
+    parser = etree.XMLParser(
+        resolve_entities=False,
+        no_network=True,
+        load_dtd=False,
+        remove_comments=True,
+        remove_pis=True,
+        huge_tree=True,
+    )
+    if data.count(b"<") > 2 * MAX_ELEMENTS:
+        raise FileError(path, f"more XML elements than the limit of {MAX_ELEMENTS:,}.")
+    try:
+        root = etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        cause = re.sub(r", line \d+, column \d+$", "", error.msg).strip()
+        if "Excessive depth" in cause:
+            raise FileError(path, _too_deep(), error.lineno) from error
+        if "Premature end" in cause or b"</" not in data[data.rfind(b"<") :]:
+            cause += ". Is the file cut off?"
+        raise FileError(path, f"not well-formed XML: {cause}", error.lineno) from error
+    declarations = root.getroottree().docinfo.internalDTD
+    if declarations is not None and any(True for _ in declarations.iterentities()):
+        raise FileError(path, "declares XML entities, which are not expanded. Write them out.")
+    if cause := _WRONG_ROOTS.get(etree.QName(root).localname.lower(), ""):
+        raise FileError(path, cause)
+    return root
+
+
+def _too_deep() -> str:
+    return f"elements are nested deeper than the limit of {MAX_DEPTH:,}."
+
+
+def check_size(root: Element, path: Path, body_tag: str, geom_tag: str) -> None:
+    """Refuse a description that is past a limit, before any slow work on it."""
+    for tag, limit in ((body_tag, MAX_BODIES), (geom_tag, MAX_GEOMS)):
+        if sum(1 for _ in root.iter(tag)) > limit:
+            raise FileError(path, f"more <{tag}> elements than the limit of {limit:,}.")
+    depth = 0
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        depth += 1 if event == "start" else -1
+        if depth > MAX_DEPTH:
+            raise FileError(path, _too_deep(), element.sourceline)
+
+
+def number_fault(text: str) -> str | None:
+    """Why a list of numbers cannot be used, or None if it can."""
+    for word in text.split():
+        try:
+            if not math.isfinite(float(word)):
+                return f"{word!r} is not a finite number."
+        except ValueError:
+            if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", word):
+                return f"{word!r} has a decimal comma. Write {word.replace(',', '.')}."
+            return f"{word!r} is not a number. Separate numbers with spaces."
+    return None
+
+
+def text_of(numbers: Iterable[float]) -> str:
+    """Numbers at full precision, in their shortest form."""
+    return " ".join(repr(float(number) + 0.0).removesuffix(".0") for number in numbers)
+
+
+def serialise(root: Element) -> str:
+    etree.indent(root)
+    return etree.tostring(root, encoding="unicode") + "\n"

@@ -1,0 +1,1 @@
+"""The immutable model of a robot, with file conventions such as includes and defaults gone."""
