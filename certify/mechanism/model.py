@@ -207,6 +207,7 @@ class Mechanism:
         collides: Which pairs of geoms the contact filters let through; None if the format has none.
         unsupported: Layer and reason for each piece of physics that cannot be compared.
         root_may_float: Link 0 is a robot's base whose mounting is unknown, so its inertia counts.
+        excludes: Whether `collides` leaves out particular pairs of bodies.
     """
 
     links: tuple[Link, ...]
@@ -217,6 +218,7 @@ class Mechanism:
     bodies: tuple[Body, ...]
     unsupported: tuple[tuple[str, str], ...] = ()
     root_may_float: bool = False
+    excludes: bool = False
 
     def __getitem__(self, ref: Ref) -> Part:
         kind, index = ref

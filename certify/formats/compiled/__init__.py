@@ -34,4 +34,5 @@ def mechanism_of(model: mujoco.MjModel, origins: Origins | None = None) -> Mecha
         collides=contact.collision_matrix(skeleton),
         bodies=tuple(skeleton.bodies),
         unsupported=tuple(dict.fromkeys(skeleton.unsupported)),
+        excludes=bool(model.nexclude),
     )

@@ -1,0 +1,1 @@
+"""Find a witness, or the nearest thing to one. Nothing here is trusted."""

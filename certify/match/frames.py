@@ -1,0 +1,238 @@
+"""Propose the frame change of one link from its landmarks in the two descriptions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from certify import spatial
+from certify.mechanism.graph import Palette
+from certify.mechanism.landmarks import Landmark, meeting
+from certify.spatial import EYE3, Array
+
+#: A direction that is shorter than this, relative to the link, fixes nothing.
+_ROUND = 2e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """A link's landmarks as arrays, with labels numbered in a palette that both sides share."""
+
+    marks: list[Landmark]
+    labels: Array
+    vectors: Array
+    places: Array
+    across: Array
+
+    @staticmethod
+    def of(marks: list[Landmark], palette: Palette, colours: list[int] | None) -> Cloud:
+        """With `colours`, landmarks from unlike subtrees get unlike labels."""
+        labels = [palette[m.label, colours[m.child] if colours and m.child else 0] for m in marks]
+        return Cloud(
+            marks,
+            np.array(labels),
+            np.array([m.vector for m in marks]).reshape(-1, 3),
+            np.array([m.place for m in marks], dtype=bool),
+            np.array([EYE3 if m.across is None else m.across for m in marks]).reshape(-1, 3, 3),
+        )
+
+    @cached_property
+    def centre(self) -> tuple[Array, Array | None]:
+        return meeting(self.marks)
+
+    def arms(self, origin: Array, length: float) -> Array:
+        """Every landmark as a vector without unit, seen from an origin."""
+        reach = np.einsum("nij,nj->ni", self.across, self.vectors - origin) / length
+        return np.where(self.places[:, None], reach, self.vectors)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitting:
+    """The search for one link's frame.
+
+    Attributes:
+        type: The joint's type, which says what is left to find.
+        guess: A frame that the joint allows. What the landmarks leave open stays as in it.
+        axes: For a hinge or a slide, A's axis and the vector in B that it must become.
+        strict: Look only for frames that carry every landmark across.
+    """
+
+    a: Cloud
+    b: Cloud
+    type: str
+    guess: Array
+    axes: tuple[Array, Array] | None
+    length: float
+    tolerance: float
+    strict: bool
+
+    @cached_property
+    def _reach(self) -> float:
+        """A length that keeps the arms of places near one or below."""
+        arms = self.a.arms(self._origin(self.a), 1.0)[self.a.places]
+        return max(self.length, float(spatial.norms(arms).max(initial=0.0)))
+
+    def _origin(self, cloud: Cloud) -> Array:
+        return spatial.ORIGIN if self.type in ("hinge", "ball") else cloud.centre[0]
+
+    @cached_property
+    def sharpness(self) -> float:
+        """How well the landmarks fix the rotation, from 0 for a round link to about 1."""
+        if self.type == "slide":
+            return 1.0
+        arms = self.a.arms(self._origin(self.a), self._reach)
+        if self.axes is None and spatial.norms(arms).max(initial=0.0) < _ROUND:
+            return 0.0
+        axis = self.axes[0] if self.axes else _unit(arms[spatial.norms(arms).argmax()])
+        return float(spatial.norms(_across(arms, axis)).max(initial=0.0))
+
+    @property
+    def settled(self) -> bool:
+        """Whether the landmarks leave the frame no continuous freedom."""
+        across = self.a.centre[1]
+        if self.type == "slide" and across is not None and self.axes:
+            return spatial.norm(across @ self.axes[0] - self.axes[0]) < 1e-6
+        return self.sharpness > _ROUND and (across is None or self.type in ("hinge", "ball"))
+
+    def proposals(self) -> Iterator[Array]:
+        """When strict, every frame that fits is close to one of these."""
+        for origins in self._origins():
+            for rotation in self._rotations(*origins):
+                yield self._placed(rotation, origins)
+                if not self.strict and self.type == "hinge":
+                    yield from (self._placed(rotation, pair) for pair in self._point_pairs(4))
+        if not self.strict:
+            yield self.guess
+
+    def _point_pairs(self, limit: int) -> list[tuple[Array, Array]]:
+        """Points that may correspond, those with the rarest labels first."""
+        points = [n for n, m in enumerate(self.a.marks) if m.place and m.across is None][:64]
+        partners = [np.flatnonzero(self.b.labels == self.a.labels[n]) for n in points]
+        ranked = sorted(zip(points, partners, strict=True), key=lambda entry: len(entry[1]))
+        return [(self.a.vectors[n], self.b.vectors[m]) for n, found in ranked for m in found[:4]][:limit]
+
+    def _origins(self) -> list[tuple[Array, Array]]:
+        centres = self.a.centre[0], self.b.centre[0]
+        if self.type == "ball":
+            return [(spatial.ORIGIN, spatial.ORIGIN)]
+        return [centres] if self.strict or self.type == "hinge" else [centres, *self._point_pairs(6)]
+
+    def _rotations(self, origin_a: Array, origin_b: Array) -> Iterator[Array]:
+        start = self.guess[:3, :3]
+        if self.type == "slide" and self.strict:
+            yield start
+            return
+        if self.type == "hinge" and self.axes:  # Only the distance along the axis is open.
+            origin_a, origin_b = (e * (e @ o) for e, o in zip(self.axes, (origin_a, origin_b), strict=True))
+        own, theirs = self.a.arms(origin_a, self._reach), self.b.arms(origin_b, self._reach)
+        if self.axes:
+            yield from self._about(self.axes[1], start, own, theirs)
+        else:
+            apart = np.abs(spatial.norms(own)[:, None] - spatial.norms(theirs))
+            pairs = self._anchors(spatial.norms(own), spatial.norms(theirs), apart)
+            for n, m in pairs:
+                axis = _unit(theirs[m])
+                aligned = spatial.rotation_between(_unit(start @ own[n]), axis) @ start
+                yield from self._about(axis, aligned, own, theirs)
+            if spatial.norms(own).max(initial=0.0) < _ROUND:
+                yield start
+        if not self.strict:
+            yield start
+
+    def _about(self, axis: Array, start: Array, own: Array, theirs: Array) -> Iterator[Array]:
+        """Rotations that follow `start` with a turn about an axis of B."""
+        own = own @ start.T
+        flat, other = _across(own, axis), _across(theirs, axis)
+        radii, others = spatial.norms(flat), spatial.norms(other)
+        if radii.max(initial=0.0) < _ROUND:
+            yield start
+            return
+        apart = np.abs(radii[:, None] - others)
+        if self.strict or self.type != "hinge":
+            apart += np.abs((own @ axis)[:, None] - theirs @ axis)
+        for n, m in self._anchors(radii, others, apart):
+            sine = spatial.cross(flat[n], other[m]) @ axis
+            yield spatial.rotation_about(axis, math.atan2(sine, flat[n] @ other[m])) @ start
+
+    def _anchors(self, own: Array, theirs: Array, apart: Array) -> list[tuple[int, int]]:
+        """The sharpest of A's landmarks, each with those of B that it may become."""
+        pairs, slack = [], 30 * self.tolerance
+        ranked = np.argsort(-own, kind="stable")
+        if not self.strict:  # One of each label first, so that no single edit spoils them all.
+            ranked = ranked[np.sort(np.unique(self.a.labels[ranked], return_index=True)[1])]
+        for n in ranked[: 1 if self.strict else 5].tolist():
+            alike = np.flatnonzero((self.b.labels == self.a.labels[n]) & (theirs > _ROUND / 2))
+            if own[n] >= _ROUND and len(alike):
+                close = alike[apart[n, alike] < slack]
+                if not self.strict:
+                    close = close[:8] if len(close) else alike[np.argsort(apart[n, alike])[:2]]
+                pairs += [(n, m) for m in close.tolist()]
+        return pairs
+
+    def _placed(self, rotation: Array, origins: tuple[Array, Array]) -> Array:
+        """Add the translation that takes one origin to the other, as far as they are fixed."""
+        if self.type == "ball":
+            return spatial.pose(rotation)
+        free = self.guess[:3, 3]
+        across = self.b.centre[1] if origins[1] is self.b.centre[0] else None
+        if self.type == "hinge" and self.axes:
+            axis = self.axes[1]
+            across = np.outer(axis, axis) if across is None else 0 * EYE3
+        step = origins[1] - rotation @ origins[0] - free
+        return spatial.pose(rotation, free + (step if across is None else across @ step))
+
+    def misfits(self, frame: Array) -> tuple[Array, Array]:
+        """For each of A's landmarks, the relative vector to the nearest like one of B, and which."""
+        if not len(self.a.labels) or not len(self.b.labels):
+            return np.ones((len(self.a.labels), 3)), np.zeros(len(self.a.labels), dtype=int)
+        origin = self.b.centre[0]
+        own = self.a.arms(spatial.apply(spatial.inverse(frame), origin), self.length) @ frame[:3, :3].T
+        theirs = self._arms_of_b
+        squares = self._handicap - 2 * own @ theirs.T
+        nearest = squares.argmin(axis=1)
+        unlike = self.a.labels != self.b.labels[nearest]
+        return theirs[nearest] - own + 1e3 * unlike[:, None], nearest
+
+    @cached_property
+    def _arms_of_b(self) -> Array:
+        return self.b.arms(self.b.centre[0], self.length)
+
+    @cached_property
+    def _handicap(self) -> Array:
+        unlike = self.a.labels[:, None] != self.b.labels
+        return np.where(unlike, np.inf, spatial.norms(self._arms_of_b) ** 2)
+
+    def refined(self, frame: Array) -> Array:
+        """One least-squares step over the landmarks that nearly fit, within what the joint allows."""
+        misfits, nearest = self.misfits(frame)
+        near = spatial.norms(misfits) < 5 * self.tolerance
+        if not near.any():
+            return frame
+        pivot, rows = self._origin(self.b), []
+        for m in nearest[near].tolist():
+            if self.b.places[m]:
+                lever = np.hstack([-spatial.skew(self.b.vectors[m] - pivot) / self.length, EYE3])
+                rows.append(self.b.across[m] @ lever)
+            else:
+                rows.append(np.hstack([-spatial.skew(self.b.vectors[m]), 0 * EYE3]))
+        basis = np.eye(6)[:, :3] if self.type == "ball" else np.eye(6)
+        if self.axes:
+            turn = np.concatenate([self.axes[1], spatial.ORIGIN])[:, None]
+            basis = np.hstack([turn, np.roll(turn, 3) if self.type == "hinge" else basis[:, 3:]])
+        system = np.vstack(rows) @ basis
+        damped = system.T @ system + 1e-3 * np.eye(basis.shape[1])
+        step = basis @ np.linalg.solve(damped, system.T @ misfits[near].ravel())
+        rotation = spatial.rotation_of([1.0, *step[:3] / 2])
+        return spatial.pose(rotation, pivot - rotation @ pivot + self.length * step[3:]) @ frame
+
+
+def _unit(vector: Array) -> Array:
+    return vector / spatial.norm(vector)
+
+
+def _across(vectors: Array, axis: Array) -> Array:
+    return vectors - np.outer(vectors @ axis, axis)

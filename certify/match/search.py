@@ -1,0 +1,185 @@
+"""Find the best witness between two mechanisms, and count its equals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from certify import spatial
+from certify.gauge.witness import Witness
+from certify.match.parts import PartPairing
+from certify.match.tree import Fit, TreeSearch, run
+from certify.mechanism.model import LAYERS, Mechanism
+from certify.verify.comparison import Comparison
+from certify.verify.obligations import Audit, Finding, audit
+
+#: Up to this many symmetric maps are each put to the verifier.
+MAX_ENUMERATED = 64
+
+
+@dataclass(frozen=True)
+class Match:
+    """The best witness found.
+
+    Attributes:
+        symmetries: How many discrete maps do as well, this one included.
+        counted: Whether that is all of them, or only those that were tried.
+        doubt: Why a better witness might exist although this one fails.
+    """
+
+    pair: Comparison
+    audit: Audit
+    symmetries: int = 1
+    counted: bool = True
+    doubt: str | None = None
+
+
+def match(a: Mechanism, b: Mechanism, layers: tuple[str, ...], tolerance: float) -> Match:
+    search = TreeSearch(a, b, layers, tolerance)
+    best = _best(search, run(search.fits(0, 0, None, True)))
+    if best and not best.audit.failures and (layers == LAYERS or _is_unique(best, search)):
+        return _along_start_pose(best, search)
+    candidates = [best] if best else []
+    if layers != LAYERS:  # The other layers say which of many valid maps is the natural one.
+        hinted = replace(match(a, b, LAYERS, tolerance).pair, layers=layers)
+        found = Match(hinted, audit(hinted, tolerance))
+        candidates.insert(0, replace(best, pair=hinted, audit=found.audit) if best else found)
+    if all(candidate.audit.failures for candidate in candidates) and not best:
+        candidates += filter(None, [_best(search, run(search.fits(0, 0, None, False)))])
+    best = min(candidates, key=lambda candidate: _badness(candidate.audit))
+    return replace(best, doubt=_doubt(best, search)) if best.audit.failures else best
+
+
+def _is_unique(found: Match, search: TreeSearch) -> bool:
+    return found.symmetries == 1 and not search.proposer.loose
+
+
+def _badness(result: Audit) -> tuple[int, int]:
+    return len({(finding.a, finding.b) for finding in result.failures}), len(result.failures)
+
+
+def _best(search: TreeSearch, roots: list[Fit]) -> Match | None:
+    """Parts that span links may tell apart maps that the tree does not, so try each."""
+    if not roots:
+        return None
+    total = sum(root.count for root in roots)
+    coupled = _is_coupled(search)
+    found = []
+    for witness in _witnesses(search, roots):
+        pair = _completed(search, witness)
+        found.append(Match(pair, audit(pair, search.tolerance)))
+        if len(found) == MAX_ENUMERATED or not (coupled or found[0].audit.failures):
+            break
+        if total > MAX_ENUMERATED and len(found) * len(witness.links) > 4000:
+            break
+    best = min(found, key=lambda candidate: _badness(candidate.audit))
+    equals = sum(_badness(candidate.audit) == _badness(best.audit) for candidate in found)
+    if not coupled and not best.audit.failures:
+        return replace(best, symmetries=total, counted=not search.cut_short)
+    return replace(best, symmetries=equals, counted=len(found) == total and not search.cut_short)
+
+
+def _is_coupled(search: TreeSearch) -> bool:
+    """Whether anything but the tree and each link's own parts could break a symmetry."""
+    a = search.pair.a
+    for part in map(a.__getitem__, search.graphs[0].spanning):
+        if part.refs or len({mount.link for mount in part.mounts}) > 1 or "links" not in part.groups:
+            return True
+    if a.collides is None or "contact" not in search.pair.layers:
+        return False
+    return a.excludes or search.pair.b.excludes
+
+
+def _witnesses(search: TreeSearch, roots: list[Fit]) -> Iterator[Witness]:
+    """Every map that the fits allow, the preferred one first."""
+    choices: list[int] = []
+    while True:
+        widths: list[int] = []
+
+        def choose(width: int, widths: list[int] = widths) -> int:
+            if width == 1:
+                return 0
+            widths.append(width)
+            return choices[len(widths) - 1] if len(widths) <= len(choices) else 0
+
+        witness, waiting = Witness(), [roots[choose(len(roots))]]
+        while waiting:
+            fit = waiting.pop()
+            witness.links[fit.a] = fit.entry
+            witness.parts.update(fit.parts)
+            for twins in fit.twins:
+                unused = list(twins.b)
+                for child, usual, options in zip(twins.a, twins.b, twins.fits, strict=True):
+                    other = unused.pop(choose(len(unused)))
+                    if other != usual:
+                        options = run(search.fits(child, other, fit.entry, True))
+                    waiting += [options[choose(len(options))]] if options else []
+        yield witness
+        choices += [0] * (len(widths) - len(choices))
+        while choices and choices[-1] + 1 >= widths[len(choices) - 1]:
+            choices.pop()
+        if not choices:
+            return
+        choices[-1] += 1
+
+
+def _completed(search: TreeSearch, witness: Witness) -> Comparison:
+    """Add the parts that span links, and those that found no counterpart on their own link."""
+    pair = replace(search.pair, witness=Witness(dict(sorted(witness.links.items())), witness.parts))
+    taken = set(map(witness.image, witness.parts))
+    pairing = PartPairing(pair, search.tolerance, strict=False)
+    pairing.match(
+        [ref for ref in search.marks[0].refs if ref not in witness.parts],
+        [ref for ref in search.marks[1].refs if ref not in taken],
+        anywhere=True,
+    )
+    search.ambiguous |= pairing.ambiguous
+    return pair
+
+
+def _along_start_pose(found: Match, search: TreeSearch) -> Match:
+    """Where nothing fixes the world's frame, let it carry a free robot's start pose across."""
+    pair = found.pair
+    free = next((n for n in pair.a.children[0] if pair.a.links[n].type == "free"), None)
+    if free is None or 0 not in search.proposer.loose:
+        return found
+    entry, world = pair.witness.links[free], pair.witness.links[0]
+    frame = pair.b.links[entry.b].parent_from_link @ entry.b_from_a
+    frame = spatial.tidy(frame @ spatial.inverse(pair.a.links[free].parent_from_link))
+    if spatial.norm(frame - world.b_from_a) < search.tolerance:
+        return found
+    links = pair.witness.links | {0: world._replace(b_from_a=frame)}
+    moved = replace(pair, witness=Witness(links, pair.witness.parts))
+    result = audit(moved, search.tolerance)
+    worse = max(result.residuals.values()) > 2 * max(found.audit.residuals.values()) + 1e-12
+    return found if result.failures or worse else replace(found, pair=moved, audit=result)
+
+
+def _doubt(found: Match, search: TreeSearch) -> str | None:
+    """A verdict of `different` needs one failure that no other choice of ours could mend."""
+    reasons = [_excuse(failure, found, search) for failure in found.audit.failures]
+    return reasons[0] if all(reasons) else None
+
+
+def _excuse(failure: Finding, found: Match, search: TreeSearch) -> str | None:
+    gap = failure.gap
+    if gap.fitted and gap.size < 2 * search.tolerance:
+        return (
+            f"the {gap.quantity} is off by {gap.size:.2g} of its scale, too near the tolerance to "
+            "rule out a map that fits better. Pass a smaller or a larger --tol"
+        )
+    spans = gap.quantity == "collision filter" or any(
+        ref in graph.spanning for ref, graph in zip(failure[:2], search.graphs, strict=True)
+    )
+    if not spans:
+        return None
+    if not found.counted or search.ambiguous:
+        return "there are too many symmetric parts to try every way of pairing them"
+    refs, joints = [failure.a] if failure.a else [], set()
+    while refs and gap.fitted:
+        ref = refs.pop()
+        joints |= {ref[1]} if ref[0] == "joint" else set()
+        refs += found.pair.a[ref].refs
+    if joints & search.proposer.loose:
+        return "only a tendon or an equality fixes the zero of a round, unlimited joint"
+    return None

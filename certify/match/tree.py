@@ -1,0 +1,253 @@
+"""Pair two trees from the root down, link by link, with the verifier's gaps as the cost."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from certify import spatial
+from certify.gauge.witness import LinkMap, PartMap, Witness
+from certify.match.links import Proposer
+from certify.match.parts import PartPairing, cost_of
+from certify.mechanism.graph import graphs
+from certify.mechanism.landmarks import Landmarks
+from certify.mechanism.model import Mechanism, Ref
+from certify.spatial import Array
+from certify.verify.comparison import Comparison, parts_in_scope
+from certify.verify.obligations import link_gaps
+
+T = TypeVar("T")
+
+#: A computation that yields the computations it needs and is sent their results.
+Task = Generator[Any, Any, T]
+
+
+def run(task: Task[T]) -> T:
+    """Run nested tasks on a stack of our own, since trees are deeper than Python's."""
+    stack, value = [task], None
+    while True:
+        try:
+            stack.append(stack[-1].send(value))
+            value = None
+        except StopIteration as stop:
+            stack.pop()
+            value = stop.value
+            if not stack:
+                return stop.value  # type: ignore[no-any-return]
+
+
+@dataclass(eq=False)
+class Twins:
+    """Children of A and of B that can be paired in any order, and the fits of pairing in turn."""
+
+    a: list[int]
+    b: list[int]
+    fits: list[list[Fit]]
+
+
+@dataclass(eq=False)
+class Fit:
+    """One way to map a link, and what follows for its subtree.
+
+    Attributes:
+        count: How many maps of the subtree are as good.
+        kept: How many names the preferred one of them keeps.
+        moved: How far it moves frames and turns axes.
+    """
+
+    a: int
+    entry: LinkMap
+    parts: dict[Ref, PartMap]
+    cost: float
+    twins: list[Twins] = field(default_factory=list)
+    count: int = 1
+    kept: int = 0
+    moved: float = 0.0
+
+
+class TreeSearch:
+    """A strict search finds every way in which all obligations on links and their own parts hold.
+
+    A lenient one finds the ways with the fewest failures.
+
+    Attributes:
+        cut_short: Effort ran out, so further maps may exist that were not tried.
+        ambiguous: Identical parts were paired in one of several ways.
+    """
+
+    def __init__(self, a: Mechanism, b: Mechanism, layers: tuple[str, ...], tolerance: float) -> None:
+        self.pair, self.tolerance = Comparison(a, b, Witness(), layers), tolerance
+        scoped = [(side, parts_in_scope(side, layers)) for side in (a, b)]
+        self.graphs = graphs(scoped, "inertia" in layers, tolerance)
+        self.marks = [Landmarks(side, layers, refs) for side, refs in scoped]
+        self.proposer = Proposer(self.graphs, self.marks, tolerance)
+        self.cut_short = self.ambiguous = False
+        self._effort, self._budget = 0, 600 + 2 * len(a.links)
+        self._known: dict[tuple[Any, ...], Fit | None] = {}
+
+    def fits(self, a: int, b: int, above: LinkMap | None, strict: bool) -> Task[list[Fit]]:
+        """The equally best fits of link `a` as link `b`, the preferred one first."""
+        types = self.pair.a.links[a].type, self.pair.b.links[b].type
+        alike = self.graphs[0].colours[a] == self.graphs[1].colours[b]
+        if strict and not alike:
+            return []
+        found: list[Fit] = []
+        frame = spatial.EYE4 if above is None else above.b_from_a
+        if types[0] == types[1]:
+            entries: Any = self.proposer.maps(a, b, frame, strict)
+        else:
+            mounted = frame @ self.pair.a.links[a].parent_from_link
+            entries = [LinkMap(b, spatial.inverse(self.pair.b.links[b].parent_from_link) @ mounted)]
+        for entry in entries:
+            if found and self._effort > self._budget * (1 if strict else 4):
+                self.cut_short = True
+                break
+            bound = min((fit.cost for fit in found), default=math.inf)
+            fit = yield self._fit(a, entry, above, strict, bound)
+            if fit is not None:
+                found.append(fit)
+        best = min((fit.cost for fit in found), default=0.0)
+        found = [fit for fit in found if fit.cost <= best + 1e-6]
+        return sorted(found, key=lambda fit: (-fit.kept, round(fit.moved, 6)))
+
+    def _fit(
+        self, a: int, entry: LinkMap, above: LinkMap | None, strict: bool, bound: float
+    ) -> Task[Fit | None]:
+        pair, link = self.pair, self.pair.a.links[a]
+        self._effort += 1
+        pair.witness.links[a] = entry
+        if above is not None:
+            pair.witness.links[link.parent] = above
+        gaps = list(link_gaps(pair, a))
+        placement = [g for kind, g in gaps if g.layer == "kinematics"]
+        cost = cost_of(placement, self.tolerance)
+        cost += cost_of((g for kind, g in gaps if kind == "link" and g.layer != "kinematics"), self.tolerance)
+        cost += cost_of((g for kind, g in gaps if kind == "joint" and g.layer != "kinematics"), self.tolerance)
+        if cost > (0 if strict else bound + 1e-6):
+            return None
+        place = np.round(np.append(entry.b_from_a[:3], entry.offset), 7) + 0.0
+        key = a, entry.b, entry.sign, strict, place.tobytes()
+        if key not in self._known:
+            pairing = PartPairing(pair, self.tolerance, strict)
+            for ref in self.graphs[0].local[a]:
+                pair.witness.parts.pop(ref, None)
+            pairing.match(self.graphs[0].local[a], self.graphs[1].local[entry.b])
+            if cost + pairing.cost > (0 if strict else bound + 1e-6):
+                return None
+            self.ambiguous |= pairing.ambiguous
+            fit = Fit(a, entry, pairing.made, pairing.cost)
+            self._known[key] = fit if (yield self._children(fit, strict)) else None
+        if (below := self._known[key]) is None:
+            return None
+        other = pair.b.links[entry.b]
+        kept = (link.name == other.name) + (link.joint.name == other.joint.name)
+        moved = spatial.norm(entry.b_from_a - spatial.EYE4) + (entry.sign < 0) * 0.1
+        totals = below.count, below.kept + kept, below.moved + moved
+        return Fit(a, below.entry, below.parts, below.cost + cost, below.twins, *totals)
+
+    def _children(self, fit: Fit, strict: bool) -> Task[bool]:
+        own, theirs = self.pair.a.children[fit.a], self.pair.b.children[fit.entry.b]
+        unused, left = dict.fromkeys(theirs), []
+        distances = self._distances(fit, own, theirs)
+        classes: dict[int, Twins] = {}
+        for row, child in enumerate(own):
+            near = [theirs[n] for n in np.flatnonzero(distances[row] < 0.02).tolist()] if theirs else []
+            if not (yield self._join(fit, child, near, unused, classes)):
+                if strict:
+                    return False
+                left.append(row)
+        if left and unused:
+            yield self._leftovers(fit, left, unused, distances)
+        paired = {child for twins in fit.twins for child in twins.a}
+        lost = [self.graphs[0].sizes[n] for n in own if n not in paired]
+        fit.cost += sum(2 + 3 * size for size in lost + [self.graphs[1].sizes[n] for n in unused])
+        for twins in fit.twins:
+            fit.count *= math.factorial(len(twins.a))
+            for options in twins.fits:
+                fit.count *= sum(option.count for option in options)
+                fit.cost += options[0].cost
+                fit.kept, fit.moved = fit.kept + options[0].kept, fit.moved + options[0].moved
+        return not (strict and unused)
+
+    def _join(
+        self, fit: Fit, child: int, near: list[int], unused: dict[int, None], classes: dict[int, Twins]
+    ) -> Task[bool]:
+        """Give a child a counterpart that it equals, and put it in a class with its twins."""
+        name = self.pair.a.links[child].joint.name
+        near = [other for other in near if other in unused]
+        near.sort(key=lambda other: self.pair.b.links[other].joint.name != name)
+        refused = set()
+        for other in near:
+            if id(classes.get(other)) in refused:
+                continue
+            if not (options := (yield self.fits(child, other, fit.entry, True))):
+                refused |= {id(classes[other])} if other in classes else set()
+                continue
+            if other not in classes:
+                classes[other] = Twins([], [], [])
+                fit.twins.append(classes[other])
+                for twin in near[near.index(other) + 1 :]:
+                    if twin not in classes and (yield self.fits(child, twin, fit.entry, True)):
+                        classes[twin] = classes[other]
+            twins = classes[other]
+            twins.a.append(child)
+            twins.b.append(other)
+            twins.fits.append(options)
+            del unused[other]
+            return True
+        return False
+
+    def _leftovers(self, fit: Fit, rows: list[int], unused: dict[int, None], distances: Array) -> Task[None]:
+        """Pair the children that equal nothing, the cheapest pairs first."""
+        own, theirs = self.pair.a.children[fit.a], self.pair.b.children[fit.entry.b]
+        columns = [n for n, other in enumerate(theirs) if other in unused]
+        sizes, options = [graph.sizes for graph in self.graphs], []
+        for row in rows:
+            child = own[row]
+
+            def unlikeness(column: int, row: int = row, child: int = child) -> float:
+                other = theirs[column]
+                renamed = self.pair.a.links[child].joint.name != self.pair.b.links[other].joint.name
+                grown = abs(sizes[0][child] - sizes[1][other]) / sizes[0][child]
+                return float(min(distances[row, column], 3) + grown + 0.5 * renamed)
+
+            for column in sorted(columns, key=unlikeness)[: 1 if self._effort > 4 * self._budget else 3]:
+                if found := (yield self.fits(child, theirs[column], fit.entry, False)):
+                    saved = 3 * (sizes[0][child] + sizes[1][theirs[column]]) + 4 - found[0].cost
+                    options.append((-saved, unlikeness(column), child, theirs[column], found))
+                    if found[0].cost < 2.5:
+                        break
+        done = set()
+        for loss, _, child, other, found in sorted(options, key=lambda option: option[:4]):
+            if child not in done and other in unused and loss < 0:
+                done.add(child)
+                del unused[other]
+                fit.twins.append(Twins([child], [other], [found[:1]]))
+
+    def _distances(self, fit: Fit, own: list[int], theirs: list[int]) -> Array:
+        """Roughly how far each child of A lands from each child of B, relative to their parent."""
+        if len(own) <= 1 and len(theirs) <= 1:
+            return np.zeros((len(own), len(theirs)))
+        length = min(self.pair.a.link_scales[fit.a], self.pair.b.link_scales[fit.entry.b])
+        first = self._seats(0, fit.a, fit.entry.b_from_a, own, length)
+        second = self._seats(1, fit.entry.b, spatial.EYE4, theirs, length)
+        squares = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
+        return np.sqrt(np.maximum(squares, 0.0)) * min(1.0, 1e-4 / self.tolerance)  # type: ignore[no-any-return]
+
+    def _seats(self, side: int, parent: int, frame: Array, children: list[int], length: float) -> Array:
+        """Per child, numbers that say where in B's parent link it sits and how its axis lies."""
+        rows = {child: np.zeros(12) for child in children}
+        origin = spatial.inverse(frame)[:3, 3]
+        for mark in self.marks[side].own[parent]:
+            if mark.child and mark.place:
+                arm = mark.vector - origin
+                seat = frame[:3, :3] @ (arm if mark.across is None else mark.across @ arm)
+                rows[mark.child][:3] += seat / length
+            elif mark.child:
+                axis = frame[:3, :3] @ mark.vector
+                rows[mark.child][3:] = np.outer(axis, axis).ravel()
+        return np.array(list(rows.values())).reshape(-1, 12)

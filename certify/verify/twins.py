@@ -1,0 +1,88 @@
+"""Copies of two MuJoCo models, set up so that only the mechanism can tell their steps apart."""
+
+from __future__ import annotations
+
+import copy
+
+import mujoco
+import numpy as np
+
+from certify.mechanism.model import SCALAR_JOINTS, Mechanism
+from certify.verify.comparison import Comparison
+
+Models = tuple[mujoco.MjModel, mujoco.MjModel]
+
+#: How to take each layer out of a model: the flags to set and the fields to clear.
+_SWITCHES = {
+    "limits": ("", "jnt_limited"),
+    "passive": (
+        "",
+        "dof_damping dof_dampingpoly dof_frictionloss dof_armature jnt_stiffness "
+        "jnt_stiffnesspoly body_gravcomp",
+    ),
+    "actuation": (
+        "ACTUATION",
+        "actuator_damping actuator_dampingpoly actuator_armature jnt_actgravcomp",
+    ),
+    "constraints": (
+        "EQUALITY",
+        "tendon_limited tendon_damping tendon_dampingpoly tendon_armature tendon_frictionloss "
+        "tendon_stiffness tendon_stiffnesspoly",
+    ),
+    "contact": ("CONTACT", ""),
+    "sensors": ("SENSOR", ""),
+}
+
+
+def disable_bit(names: str) -> int:
+    return sum(int(getattr(mujoco.mjtDisableBit, f"mjDSBL_{name}")) for name in names.split())
+
+
+def twins(pair: Comparison, models: Models) -> Models:
+    """Leave out the layers not compared, and what makes MuJoCo's answer depend on conventions."""
+    first, second = (copy.copy(model) for model in models)
+    if "options" not in pair.layers:
+        for model in (first, second):
+            model.opt = mujoco.MjOption()
+            model.opt.timestep = models[0].opt.timestep
+        first.opt.gravity = models[0].opt.gravity
+        second.opt.gravity = pair.witness.links[0].b_from_a[:3, :3] @ first.opt.gravity
+    for model in (first, second):
+        option = model.opt
+        option.solver, option.cone = mujoco.mjtSolver.mjSOL_NEWTON, mujoco.mjtCone.mjCONE_ELLIPTIC
+        option.tolerance, option.iterations, option.ls_iterations = 1e-13, 100, 50
+        option.noslip_iterations = 0
+        option.enableflags &= int(mujoco.mjtEnableBit.mjENBL_OVERRIDE)
+        option.disableflags |= disable_bit("WARMSTART AUTORESET")
+        model.actuator_delay[:], model.sensor_delay[:], model.sensor_interval[:] = 0, 0, 0
+        for layer in _SWITCHES.keys() - set(pair.layers):
+            option.disableflags |= disable_bit(_SWITCHES[layer][0])
+            for field in _SWITCHES[layer][1].split():
+                getattr(model, field)[:] = 0
+        if "passive" not in pair.layers:
+            option.density = option.viscosity = 0
+    _share_weights(pair, first, second)
+    return first, second
+
+
+def _share_weights(pair: Comparison, first: mujoco.MjModel, second: mujoco.MjModel) -> None:
+    """MuJoCo softens constraints by inertias taken in the pose as written, which is a convention."""
+    links = [np.array([body.link for body in side.bodies]) for side in (pair.a, pair.b)]
+    weights = np.zeros((len(pair.a.links), 2))
+    np.maximum.at(weights, links[0], first.body_invweight0)
+    order = sorted(pair.witness.links, key=lambda index: pair.witness.links[index].b)
+    first.body_invweight0, second.body_invweight0 = weights[links[0]], weights[order][links[1]]
+    for index, entry in pair.witness.links.items():
+        own, theirs = _dofs(pair.a, index), _dofs(pair.b, entry.b)
+        second.dof_invweight0[theirs] = first.dof_invweight0[own]
+        if "passive" not in pair.layers and pair.a.links[index].type in SCALAR_JOINTS:
+            # Without its armature a massless link would leave the mass matrix singular.
+            first.dof_armature[own] = second.dof_armature[theirs] = 1e-3 * first.dof_M0[own]
+    for (kind, index), part in pair.witness.parts.items():
+        if kind == "tendon":
+            second.tendon_invweight0[part.b] = first.tendon_invweight0[index]
+
+
+def _dofs(mechanism: Mechanism, link: int) -> slice:
+    place = mechanism.links[link].joint.address.get("qvel", range(0))
+    return slice(place.start, place.stop)
