@@ -11,6 +11,7 @@ from pathlib import Path
 import mujoco
 
 from certify import files
+from certify.formats.compiled import Origins
 from certify.formats.xml import Element
 from certify.mechanism.model import Mechanism
 
@@ -24,8 +25,9 @@ class Description:
         digests: SHA-256 of every file read, by path from the main file's folder, itself first.
         model: What MuJoCo simulates.
         root: The file's XML with includes or macros expanded.
+        origins: Where in the files each part is written.
         notes: Things worth knowing that are no reason to refuse the file.
-        assumptions: Things taken on trust, such as the content of a missing mesh.
+        meshes: For a URDF, where each mesh that it names was found, or None.
         ignored: What the file states and is never compared, such as Gazebo settings.
     """
 
@@ -35,8 +37,9 @@ class Description:
     model: mujoco.MjModel
     mechanism: Mechanism
     root: Element
+    origins: Origins
     notes: tuple[str, ...] = ()
-    assumptions: tuple[str, ...] = ()
+    meshes: Mapping[str, Path | None] = field(default_factory=dict)
     ignored: tuple[str, ...] = ()
 
 
@@ -47,20 +50,23 @@ class Reader:
     main: Path
     digests: dict[str, str] = field(default_factory=dict)
 
-    def read(self, path: Path, limit: int = files.MAX_TEXT_BYTES, name: str = "") -> bytes:
+    def read(self, path: Path, limit: int = files.MAX_TEXT_BYTES, pinned: bool = False) -> bytes:
+        """`pinned`: the description gives an absolute path, so moving it does not move this file."""
         data = files.read_bytes(path, limit)
-        name = name or Path(os.path.relpath(path, self.main.parent)).as_posix()
-        self.digests[name] = files.sha256(data)
+        folder = self.main.parent
+        within = not pinned and path.is_relative_to(folder)
+        name = path.relative_to(folder) if within else path.absolute()
+        self.digests[name.as_posix()] = files.sha256(data)
         return data
 
-    def read_asset(self, path: Path) -> None:
+    def read_asset(self, path: Path, pinned: bool = False) -> None:
         """Record a file that MuJoCo is about to read.
 
         MuJoCo caches assets by path and time stamp, which misses a quick edit.
         """
-        digest = files.sha256(self.read(path, files.MAX_ASSET_BYTES))
-        if _cached_assets.setdefault(os.path.abspath(path), digest) != digest:
-            _cached_assets[os.path.abspath(path)] = digest
+        digest = files.sha256(self.read(path, files.MAX_ASSET_BYTES, pinned))
+        if _cached_assets.setdefault(os.path.realpath(path), digest) != digest:
+            _cached_assets[os.path.realpath(path)] = digest
             mujoco.mj_clearCache(mujoco.mj_getCache())
 
 

@@ -23,7 +23,7 @@ _KIND_BY_TAG = {tag: tag for tag in ("body", "joint", "geom", "site")} | {"freej
 _KIND_BY_SECTION = {name: name for name in ("actuator", "tendon", "equality", "sensor")} | {
     "contact": "pair"
 }
-_FILE_ATTRIBUTES = ("file", "fileright", "fileleft", "fileup", "filedown", "filefront", "fileback")
+FILE_ATTRIBUTES = ("file", "fileright", "fileleft", "fileup", "filedown", "filefront", "fileback")
 _NUMERIC_START = re.compile(r"\s*[-+]?([\d.,]|nan\b|inf)", re.IGNORECASE)
 _SUSPECT = re.compile(r",|nan|inf|[eE]\+?\d{3}", re.IGNORECASE)
 _TEXT_ATTRIBUTES = re.compile(
@@ -41,12 +41,10 @@ def read(path: Path, root: Element, reader: Reader) -> Description:
     _resolve_assets(root, path.parent, reader)
     origins = _name_everything(root)
     lines = _one_element_a_line(root)
-    spec, model = compile_tree(_without_large_textures(root), path, lines, origins)
-    for used in model.paths.decode().split("\0"):
-        if used and os.path.isfile(used):  # Assets of attached models, which we do not resolve.
-            reader.read_asset(Path(used))
+    spec, model = compile_tree(without_large_textures(root), path, lines, origins)
     origins.inferred.update(body.id for body in spec.bodies if not body.explicitinertial)
-    return Description(path, "mjcf", reader.digests, model, mechanism_of(model, origins), root)
+    mechanism = mechanism_of(model, origins)
+    return Description(path, "mjcf", reader.digests, model, mechanism, root, origins)
 
 
 def _source(element: Element) -> Source:
@@ -79,7 +77,7 @@ def _expand_includes(root: Element, path: Path, reader: Reader) -> None:
         if len(seen) > _MAX_INCLUDES:
             raise _fault(include, f"more includes than the limit of {_MAX_INCLUDES:,}.")
         seen.add(file.resolve())
-        included = xml.parse(reader.read(file), file)
+        included = xml.parse(reader.read(file, pinned=os.path.isabs(name)), file)
         stamp(included, file)
         for child in list(included):
             include.addprevious(child)
@@ -122,7 +120,7 @@ def _resolve_assets(root: Element, folder: Path, reader: Reader, depth: int = 0)
         strip = compiler.attrib.pop("strippath", str(strip).lower()) == "true"
     for element in root.iter("mesh", "hfield", "skin", "texture", "model", "flexcomp"):
         within = folders["texturedir" if element.tag == "texture" else "meshdir"]
-        for attribute in _FILE_ATTRIBUTES:
+        for attribute in FILE_ATTRIBUTES:
             if not (name := element.get(attribute, "").replace("\\", "/")):
                 continue
             name = Path(name).name if strip else name
@@ -133,8 +131,8 @@ def _resolve_assets(root: Element, folder: Path, reader: Reader, depth: int = 0)
             file = next((place for place in places if os.path.isfile(place)), None)
             if file is None:
                 raise _fault(element, f"the {element.tag} file {places[0]} does not exist.")
-            reader.read_asset(file)
-            element.set(attribute, os.path.abspath(file))
+            reader.read_asset(file, Path(within, name).is_absolute())
+            element.set(attribute, str(file.parent.resolve() / file.name))
             if element.tag == "model":
                 if depth > 16:
                     raise _fault(element, f"the model {name!r} attaches itself.")
@@ -180,7 +178,7 @@ def _one_element_a_line(root: Element) -> list[Source]:
     return lines
 
 
-def _without_large_textures(root: Element) -> Element:
+def without_large_textures(root: Element) -> Element:
     """Generating built-in textures can take ten times as long as all the physics."""
     if root.find("asset/texture[@builtin]") is None:
         return root

@@ -98,7 +98,7 @@ class Skeleton:
 
     def name(self, kind: str, index: int) -> str:
         """The part's name; for one without, its kind and id, as in `geom#3`."""
-        name = self.written_name(kind, index)
+        name = self.written_name(kind, index).replace(f"{UNNAMED}world{UNNAMED}", "world")
         return name if name and UNNAMED not in name else f"{kind}#{index}"
 
     def source(self, kind: str, index: int, element: str = "") -> Source | None:

@@ -1,0 +1,229 @@
+"""Build a MuJoCo model and a `Mechanism` from a URDF."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+from lxml import etree
+
+from certify import files, spatial
+from certify.errors import FileError
+from certify.files import PathLike
+from certify.formats import xml
+from certify.formats.compiled import UNNAMED, Origins, mechanism_of
+from certify.formats.description import Description, Reader, quiet_mujoco
+from certify.formats.urdf import meshes, statements
+from certify.formats.urdf.elements import SCALAR_TYPES, Robot
+from certify.formats.xml import Element
+from certify.mechanism.model import Inertia, Value
+from certify.spatial import Array
+
+_J, _G = mujoco.mjtJoint, mujoco.mjtGeom
+
+#: Stands in for the mass and moments of a massless link, which MuJoCo cannot move.
+_TRACE = 1e-12
+
+
+def read(
+    root: Element,
+    reader: Reader,
+    packages: Mapping[str, PathLike],
+    base: str | None,
+    unread: frozenset[str],
+) -> Description:
+    robot = Robot(reader.main, root)
+    robot.refuse_xacro()
+    xml.check_size(root, robot.path, "link", "collision")
+    names = [mesh.get("filename", "") for mesh in root.iterfind("link/*/geometry/mesh")]
+    found = {n: None if n in unread else meshes.find(n, robot.path.parent, packages) for n in dict.fromkeys(names)}
+    builder = _Builder(robot, reader, found)
+    grounded = robot.descent[0][1] == "world" or any(
+        joint.get("type") == "floating" and robot.end(joint, "parent") == robot.descent[0][1]
+        for joint in robot.joints.values()
+    )
+    builder.add_links(base == "floating" and not (grounded and builder.has_floating_joint()))
+    builder.add_mimics()
+    try:
+        with quiet_mujoco():
+            model = builder.spec.compile()
+    except (ValueError, mujoco.FatalError) as error:
+        cause = " ".join(str(error).replace(UNNAMED, "").split())
+        raise FileError(robot.path, f"MuJoCo cannot simulate it: {cause}.") from error
+    builder.origins.inertias.update((body.id, inertia) for body, inertia in builder.inertias)
+    mechanism = statements.restated(mechanism_of(model, builder.origins), robot, builder.extras)
+    mechanism = replace(mechanism, root_may_float=base is None and not grounded)
+    tags = {etree.QName(e).localname for e in root.iterchildren(etree.Element)}
+    ignored = tuple(f"<{tag}> elements" for tag in sorted(tags - {"link", "joint", "material"}))
+    notes = tuple(builder.notes)
+    return Description(
+        robot.path, "urdf", reader.digests, model, mechanism, root, builder.origins, notes, found, ignored
+    )
+
+
+class _Builder:
+    """One MuJoCo body per link.
+
+    Attributes:
+        inertias: Each body's inertia as written. The model has them merged, and made possible.
+        extras: For geoms, by name, the quantities that the model cannot hold.
+    """
+
+    def __init__(self, robot: Robot, reader: Reader, found: dict[str, Path | None]) -> None:
+        self.robot, self.reader, self.found = robot, reader, found
+        self.spec, self.origins = mujoco.MjSpec(), Origins()
+        self.spec.compiler.degree = False
+        self.spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
+        self.inertias: list[tuple[Any, Inertia]] = []
+        self.extras: dict[str, dict[str, Value]] = {}
+        self.notes: list[str] = []
+        self._hulls: dict[str, Array | None] = {}
+        self._assets: dict[tuple[str, tuple[float, ...]], str] = {}
+
+    def has_floating_joint(self) -> bool:
+        return any(joint.get("type") == "floating" for joint in self.robot.joints.values())
+
+    def add_links(self, floats: bool) -> None:
+        robot = self.robot
+        bodies: dict[str, Any] = {}
+        holders: dict[str, tuple[str, Array]] = {}
+        pieces: dict[str, list[Inertia]] = {}
+        for joint, name in robot.descent:
+            link, root = robot.links[name], robot.descent[0][1]
+            parent = root if joint is None else robot.end(joint, "parent")
+            pose = spatial.EYE4 if joint is None else robot.origin(joint)
+            type_ = "fixed" if joint is None else joint.get("type")
+            free = type_ == "floating" and not floats and holders[parent][0] == root
+            above = self.spec.worldbody if joint is None or free else bodies[parent]
+            placed = holders[parent][1] @ pose if free else pose
+            label = f"{UNNAMED}world{UNNAMED}" if name == "world" else name
+            body = bodies[name] = above.add_body(name=label, **_placement(placed))
+            welded = joint is not None and type_ == "fixed"
+            holders[name] = (holders[parent][0], holders[parent][1] @ pose) if welded else (name, spatial.EYE4)
+            if joint is not None:
+                self._add_joint(body, joint, free)
+            elif floats:
+                body.add_joint(type=_J.mjJNT_FREE)
+            inertia = robot.inertia(link)
+            self._note_impossible(name, inertia)
+            self.inertias.append((body, inertia))
+            pieces.setdefault(holders[name][0], []).append(inertia.moved(holders[name][1]))
+            self.origins.sources["body", label] = robot.source(link)
+            if (inertial := link.find("inertial")) is not None:
+                self.origins.sources["inertial", label] = robot.source(inertial)
+            for number, collision in enumerate(link.iterfind("collision"), 1):
+                self._add_geom(body, collision, f"{name} collision {number}", link)
+        for name, welded_together in pieces.items():
+            _set_inertia(bodies[name], Inertia.total(welded_together))
+
+    def _note_impossible(self, name: str, inertia: Inertia) -> None:
+        low, middle, high = inertia.principal[0].tolist()
+        if inertia.mass < 0 or min(low, low + middle - high) < -1e-6 * abs(high):
+            self.notes.append(f"{self.robot.path.name}: no real body has the inertia of link {name!r}")
+
+    def _add_joint(self, body: Any, joint: Element, free: bool) -> None:
+        robot, name, type_ = self.robot, joint.get("name", ""), joint.get("type")
+        axes: list[tuple[str, Any, Array]] = []
+        if type_ in SCALAR_TYPES:
+            axes = [(name, _J.mjJNT_SLIDE if type_ == "prismatic" else _J.mjJNT_HINGE, robot.axis(joint))]
+        elif type_ == "planar":
+            normal = robot.axis(joint)
+            second = spatial.perpendicular(normal)
+            slides = spatial.cross(second, normal), second
+            axes = [(f"{name}:{c}", _J.mjJNT_SLIDE, axis) for c, axis in zip("xy", slides, strict=True)]
+            axes.append((f"{name}:angle", _J.mjJNT_HINGE, normal))
+        elif free:
+            axes = [(name, _J.mjJNT_FREE, spatial.EYE3[2])]
+        elif type_ == "floating":
+            axes = [(f"{name}:{c}", _J.mjJNT_SLIDE, axis) for c, axis in zip("xyz", spatial.EYE3, strict=True)]
+            axes.append((f"{name}:angle", _J.mjJNT_BALL, spatial.EYE3[2]))
+        for label, kind, axis in axes:
+            made = body.add_joint(name=label, type=kind, axis=axis)
+            self.origins.sources["joint", label] = robot.source(joint)
+            made.damping[0] = robot.number(joint.find("dynamics"), "damping", "0")
+            made.frictionloss = robot.number(joint.find("dynamics"), "friction", "0")
+            bounds = statements.travel(robot, joint)
+            if bounds and bounds[0] < bounds[1]:
+                made.range = bounds
+
+    def _add_geom(self, body: Any, collision: Element, name: str, link: Element) -> None:
+        robot, shape = self.robot, collision.find("geometry/*")
+        if shape is None:
+            raise robot.fault(collision, "a <collision> has no shape in its <geometry>.")
+        self.origins.sources["geom", name] = robot.source(collision)
+        self.extras[name] = statements.surface(robot, link)
+        geom = body.add_geom(name=name, **_placement(robot.origin(collision)))
+        if shape.tag == "mesh":
+            self._set_mesh(geom, shape)
+            return
+        if shape.tag == "box":
+            geom.type, size = _G.mjGEOM_BOX, [side / 2 for side in robot.numbers(shape, "size", count=3)]
+        elif shape.tag == "sphere":
+            geom.type, size = _G.mjGEOM_SPHERE, [robot.number(shape, "radius")]
+        elif shape.tag in ("cylinder", "capsule"):
+            geom.type = _G.mjGEOM_CYLINDER if shape.tag == "cylinder" else _G.mjGEOM_CAPSULE
+            size = [robot.number(shape, "radius"), robot.number(shape, "length") / 2]
+        else:
+            raise robot.fault(shape, f"<{shape.tag}> is no URDF shape. Use box, sphere, cylinder or mesh.")
+        if min(size) < 0:
+            raise robot.fault(shape, f"<{shape.tag}> has a negative size.")
+        geom.size = [max(side, 1e-9) for side in size] + [0.0] * (3 - len(size))
+
+    def _set_mesh(self, geom: Any, shape: Element) -> None:
+        name, scale = shape.get("filename", ""), tuple(self.robot.numbers(shape, "scale", "1 1 1", 3))
+        if not all(scale):
+            raise self.robot.fault(shape, "a mesh has a scale of zero.")
+        file = self.found[name]
+        if name not in self._hulls:
+            pinned = Path(name.removeprefix("file://")).is_absolute()
+            self._hulls[name] = meshes.hull(file, self.reader, pinned) if file else None
+        if (corners := self._hulls[name]) is None:
+            geom.size = [1e-3, 0, 0]
+            known = {"file": name} if file is None else {"digest": files.sha256(files.read_bytes(file))}
+            self.extras[geom.name] |= {key: Value("contact", text) for key, text in known.items()}
+            self.extras[geom.name]["scale"] = Value("contact", scale)
+            return
+        if (name, scale) not in self._assets:
+            self._assets[name, scale] = asset = f"mesh {len(self._assets)}"
+            mesh = self.spec.add_mesh(name=asset, uservert=(corners * scale).ravel().tolist())
+            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+        geom.type, geom.meshname = _G.mjGEOM_MESH, self._assets[name, scale]
+
+    def add_mimics(self) -> None:
+        robot = self.robot
+        for name, joint in robot.joints.items():
+            mimic = joint.find("mimic")
+            if mimic is None or joint.get("type") not in SCALAR_TYPES:
+                continue
+            leader = robot.joints.get(mimic.get("joint", ""))
+            if leader is None or leader is joint:
+                self.notes.append(f"{robot.path.name}: joint {name!r} mimics no other joint that exists")
+                continue
+            moving = leader.get("type") in SCALAR_TYPES
+            made = self.spec.add_equality(
+                name=f"{name} mimic",
+                type=mujoco.mjtEq.mjEQ_JOINT,
+                name1=name,
+                name2=leader.get("name") if moving else "",
+            )
+            made.data[:] = 0
+            made.data[:2] = robot.number(mimic, "offset", "0"), robot.number(mimic, "multiplier", "1")
+            self.origins.sources["equality", made.name] = robot.source(mimic)
+
+
+def _placement(pose: Array) -> dict[str, Array]:
+    return {"pos": pose[:3, 3].copy(), "quat": spatial.quaternion_of(pose[:3, :3])}
+
+
+def _set_inertia(body: Any, inertia: Inertia) -> None:
+    """Raise all three moments alike until they are possible, which favours no frame."""
+    moments, axes = inertia.principal
+    low, middle, high = moments.tolist()
+    lack = max(1e-9 * abs(high) - low, (1 + 1e-12) * high - low - middle, _TRACE - low, 0.0)
+    body.explicitinertial = True
+    body.mass, body.ipos, body.inertia = max(inertia.mass, _TRACE), inertia.com, moments + lack
+    body.iquat = spatial.quaternion_of(axes * np.linalg.det(axes))

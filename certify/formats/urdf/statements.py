@@ -1,0 +1,92 @@
+"""What a URDF states that a MuJoCo model cannot hold, put back into the mechanism."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from certify import spatial
+from certify.formats.compiled.shapes import frame_mount
+from certify.formats.urdf.elements import SCALAR_TYPES, Robot
+from certify.formats.xml import Element
+from certify.mechanism.model import Mechanism, Part, Value
+
+UNREAD = "unread mesh"
+
+
+def travel(robot: Robot, joint: Element) -> tuple[float, float] | None:
+    """A joint's range. As in most readers, bounds that are missing or crossed mean none."""
+    limit = joint.find("limit")
+    if joint.get("type") not in ("revolute", "prismatic") or limit is None:
+        return None
+    low, high = robot.number(limit, "lower", "0"), robot.number(limit, "upper", "0")
+    return (low, high) if low <= high and {"lower", "upper"} & set(limit.attrib) else None
+
+
+def surface(robot: Robot, link: Element) -> dict[str, Value]:
+    """Bullet's <contact> extension."""
+    return {
+        f"surface {element.tag}": Value("contact", (robot.number(element, "value", "1"),))
+        for element in link.iterfind("contact/*")
+    }
+
+
+def restated(mechanism: Mechanism, robot: Robot, extras: dict[str, dict[str, Value]]) -> Mechanism:
+    reductions = {
+        joint.get("name"): robot.number(_as_attribute(reduction), "value")
+        for transmission in robot.root.iterfind("transmission")
+        for joint in transmission.iterfind("joint")
+        for reduction in transmission.iter("mechanicalReduction")
+        if not _is_blank(reduction)
+    }
+    links = []
+    for link in mechanism.links:
+        values, element = dict(link.joint.values), robot.joints.get(link.joint.name)
+        if element is not None and element.get("type") in SCALAR_TYPES and link.type != "world":
+            values |= _joint_values(robot, element, link.joint)
+            values["reduction"] = Value("actuation", (reductions.get(link.joint.name, 1.0),))
+        elif element is None and link.type == "slide":
+            values["part of"] = Value("kinematics", "a planar or floating joint")
+        links.append(replace(link, joint=replace(link.joint, values=values)))
+    geoms = tuple(_geom(robot, mechanism, geom, extras[geom.name]) for geom in mechanism.parts["geom"])
+    return replace(mechanism, links=tuple(links), parts={**mechanism.parts, "geom": geoms})
+
+
+def _is_blank(element: Element) -> bool:
+    return not (element.text or "").strip() or "$" in (element.text or "")
+
+
+def _as_attribute(element: Element) -> Element:
+    copy = element.makeelement(element.tag, {"value": element.text or ""})
+    copy.sourceline = element.sourceline
+    return copy
+
+
+def _joint_values(robot: Robot, joint: Element, part: Part) -> dict[str, Value]:
+    values, limit, safety = {}, joint.find("limit"), joint.find("safety_controller")
+    unit = "m" if part.type == "slide" else "rad"
+    if bounds := travel(robot, joint):
+        values["range"] = Value("limits", bounds, unit, "position")
+    if limit is not None and "effort" in limit.attrib:
+        effort, force = abs(robot.number(limit, "effort")), part.values["friction loss"].unit
+        values["effort"] = Value("actuation", (-effort, effort), force, "signed")
+    if limit is not None and "velocity" in limit.attrib:
+        values["velocity limit"] = Value("limits", (robot.number(limit, "velocity"),), f"{unit}/s")
+    if safety is not None:
+        gains = tuple(robot.number(safety, key, "0") for key in ("k_position", "k_velocity"))
+        values["safety gains"] = Value("limits", gains)
+        if ends := [key for key in safety.attrib if key in ("soft_lower_limit", "soft_upper_limit")]:
+            soft = sorted(robot.number(safety, f"soft_{end}_limit", "0") for end in ("lower", "upper"))
+            values["safety range"] = Value("limits", tuple(soft) if ends else (), unit, "position")
+    return values
+
+
+def _geom(robot: Robot, mechanism: Mechanism, geom: Part, extra: dict[str, Value]) -> Part:
+    """A mesh that was not read is known by its name and its whole frame."""
+    if "scale" not in extra:
+        return replace(geom, values={**geom.values, **extra})
+    name, _, number = geom.name.rpartition(" collision ")
+    body = mechanism.bodies[1 + [link for _, link in robot.descent].index(name)]
+    frame = body.link_from_body @ robot.origin(robot.links[name].findall("collision")[int(number) - 1])
+    values = {key: value for key, value in geom.values.items() if key != "size"} | extra
+    mounts = (frame_mount("contact", "", body.link, spatial.tidy(frame)),)
+    return replace(geom, type=UNREAD, values=values, mounts=mounts)

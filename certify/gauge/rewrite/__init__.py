@@ -1,0 +1,1 @@
+"""Write a description under other conventions. Nothing here knows of the matcher."""
