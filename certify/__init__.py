@@ -1,1 +1,68 @@
+"""Decide whether two robot descriptions are the same physical mechanism.
+
+The names in `__all__`, and those in `certify.transport` and `certify.bench`, are the public API.
+They load on first use, so that importing the package loads no physics library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+# The subpackage `verify` is imported first, so that it cannot later take the function's name.
+import_module("certify.verify")
+globals().pop("verify")
+
+if TYPE_CHECKING:
+    from certify.api.checking import check
+    from certify.api.closed_forms import closed_form, closed_form_gap
+    from certify.api.grouping import group
+    from certify.api.verification import Verification, verify
+    from certify.api.writing import canon, rewrite
+    from certify.certificate.envelope import sign
+    from certify.errors import CertifyError
+    from certify.gauge.map import GaugeMap, JointMap
+    from certify.report.model import Difference, Different, Equivalent, Report, Undecided
+
+__all__ = [
+    "CertifyError",
+    "Difference",
+    "Different",
+    "Equivalent",
+    "GaugeMap",
+    "JointMap",
+    "Report",
+    "Undecided",
+    "Verification",
+    "canon",
+    "check",
+    "closed_form",
+    "closed_form_gap",
+    "group",
+    "rewrite",
+    "sign",
+    "verify",
+]
+
+_HOMES = {
+    "api.checking": "check",
+    "api.closed_forms": "closed_form closed_form_gap",
+    "api.grouping": "group",
+    "api.verification": "Verification verify",
+    "api.writing": "canon rewrite",
+    "certificate.envelope": "sign",
+    "errors": "CertifyError",
+    "gauge.map": "GaugeMap JointMap",
+    "report.model": "Difference Different Equivalent Report Undecided",
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"certify.{module}"), name)
+    raise AttributeError(f"module 'certify' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

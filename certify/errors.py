@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class CertifyError(Exception):
@@ -29,3 +31,14 @@ class UnknownNameError(CertifyError):
 
     def __reduce__(self) -> tuple[type[UnknownNameError], tuple[str, str, tuple[str, ...]]]:
         return type(self), (self.what, self.name, self.known)
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Turn a failed import into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise CertifyError(
+            f"This needs {error.name}. In certify's folder, run: pip install '.[{extra}]'"
+        ) from error

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import stat
+from collections.abc import Iterable
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -65,6 +66,12 @@ def write_atomically(
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise FileError(path, f"cannot be written: {error.strerror}.") from error
+
+
+def refuse_to_replace(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Stop an output from taking the place of a file that it was made from."""
+    if os.path.exists(path) and any(os.path.exists(p) and os.path.samefile(path, p) for p in inputs):
+        raise FileError(path, "is one of the inputs, and would be overwritten. Choose another output.")
 
 
 def write_json(path: PathLike, document: Json) -> None:

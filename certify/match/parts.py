@@ -37,6 +37,7 @@ class PartPairing:
     pair: Comparison
     tolerance: float
     strict: bool
+    by_name: bool
     cost: float = 0.0
     ambiguous: bool = False
     made: dict[Ref, PartMap] = field(default_factory=dict)
@@ -62,6 +63,9 @@ class PartPairing:
             if self.strict and self.cost:
                 return
 
+    def _namesakes(self, ref: Ref, other: Ref) -> bool:
+        return self.by_name and self.pair.a[ref].name == self.pair.b[other].name
+
     def _place(self, side: int, ref: Ref) -> Hashable:
         part = (self.pair.b if side else self.pair.a)[ref]
         targets: Iterable[Ref | None] = (*part.refs, *(("joint", m.link) for m in part.mounts))
@@ -82,7 +86,7 @@ class PartPairing:
                 away = np.array(points) - spatial.apply(entry.b_from_a, mount.point)
                 distances = spatial.norms(away) / self.pair.length(mount.link)
         distances = np.where(distances < 100 * self.tolerance, 0.0, distances)
-        keys = zip(distances.tolist(), (self.pair.b[r].name != part.name for r in others), others, strict=True)
+        keys = zip(distances.tolist(), (not self._namesakes(ref, r) for r in others), others, strict=True)
         return [(distance, other) for distance, _, other in sorted(keys)]
 
     def _equal(self, own: list[Ref], theirs: list[Ref]) -> None:
@@ -100,7 +104,7 @@ class PartPairing:
         for ref in own:
             for distance, other in self._ranked(ref, theirs)[:_MAX_TRIES] if theirs else ():
                 cost, entry = self._best(ref, other, False)
-                namesake = self.pair.a[ref].name == self.pair.b[other].name
+                namesake = self._namesakes(ref, other)
                 alike = self.pair.a[ref].type == self.pair.b[other].type
                 if limit == math.inf or namesake or alike or len(own) == len(theirs) == 1:
                     options.append((cost - 0.1 * namesake + 0.01 * min(distance, 9), cost, ref, entry))

@@ -34,14 +34,17 @@ class Match:
     doubt: str | None = None
 
 
-def match(a: Mechanism, b: Mechanism, layers: tuple[str, ...], tolerance: float) -> Match:
-    search = TreeSearch(a, b, layers, tolerance)
+def match(
+    a: Mechanism, b: Mechanism, layers: tuple[str, ...], tolerance: float, by_name: bool = True
+) -> Match:
+    """`by_name`: let names break ties between maps that are equally good."""
+    search = TreeSearch(a, b, layers, tolerance, by_name)
     best = _best(search, run(search.fits(0, 0, None, True)))
     if best and not best.audit.failures and (layers == LAYERS or _is_unique(best, search)):
         return _along_start_pose(best, search)
     candidates = [best] if best else []
     if layers != LAYERS:  # The other layers say which of many valid maps is the natural one.
-        hinted = replace(match(a, b, LAYERS, tolerance).pair, layers=layers)
+        hinted = replace(match(a, b, LAYERS, tolerance, by_name).pair, layers=layers)
         found = Match(hinted, audit(hinted, tolerance))
         candidates.insert(0, replace(best, pair=hinted, audit=found.audit) if best else found)
     if all(candidate.audit.failures for candidate in candidates) and not best:
@@ -127,7 +130,7 @@ def _completed(search: TreeSearch, witness: Witness) -> Comparison:
     """Add the parts that span links, and those that found no counterpart on their own link."""
     pair = replace(search.pair, witness=Witness(dict(sorted(witness.links.items())), witness.parts))
     taken = set(map(witness.image, witness.parts))
-    pairing = PartPairing(pair, search.tolerance, strict=False)
+    pairing = PartPairing(pair, search.tolerance, False, search.by_name)
     pairing.match(
         [ref for ref in search.marks[0].refs if ref not in witness.parts],
         [ref for ref in search.marks[1].refs if ref not in taken],
@@ -183,3 +186,14 @@ def _excuse(failure: Finding, found: Match, search: TreeSearch) -> str | None:
     if joints & search.proposer.loose:
         return "only a tendon or an equality fixes the zero of a round, unlimited joint"
     return None
+
+
+def completed(a: Mechanism, b: Mechanism, witness: Witness, tolerance: float) -> Match:
+    """Finish a witness that pairs the links already. The search only counts its equals."""
+    search = TreeSearch(a, b, LAYERS, tolerance, by_name=True)
+    pair = _completed(search, witness)
+    own = Match(pair, audit(pair, tolerance))
+    searched = _best(search, run(search.fits(0, 0, None, True)))
+    if searched is None or own.audit.failures:
+        return own
+    return replace(own, symmetries=searched.symmetries, counted=searched.counted)

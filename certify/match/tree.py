@@ -56,6 +56,7 @@ class Fit:
     Attributes:
         count: How many maps of the subtree are as good.
         kept: How many names the preferred one of them keeps.
+        rough: How many links it fits only within the tolerance, not to rounding.
         moved: How far it moves frames and turns axes.
     """
 
@@ -66,6 +67,7 @@ class Fit:
     twins: list[Twins] = field(default_factory=list)
     count: int = 1
     kept: int = 0
+    rough: int = 0
     moved: float = 0.0
 
 
@@ -79,7 +81,8 @@ class TreeSearch:
         ambiguous: Identical parts were paired in one of several ways.
     """
 
-    def __init__(self, a: Mechanism, b: Mechanism, layers: tuple[str, ...], tolerance: float) -> None:
+    def __init__(self, a: Mechanism, b: Mechanism, layers: tuple[str, ...], tolerance: float, by_name: bool = False) -> None:
+        self.by_name = by_name
         self.pair, self.tolerance = Comparison(a, b, Witness(), layers), tolerance
         scoped = [(side, parts_in_scope(side, layers)) for side in (a, b)]
         self.graphs = graphs(scoped, "inertia" in layers, tolerance)
@@ -112,7 +115,7 @@ class TreeSearch:
                 found.append(fit)
         best = min((fit.cost for fit in found), default=0.0)
         found = [fit for fit in found if fit.cost <= best + 1e-6]
-        return sorted(found, key=lambda fit: (-fit.kept, round(fit.moved, 6)))
+        return sorted(found, key=lambda fit: (-fit.kept, fit.rough, round(fit.moved, 6)))
 
     def _fit(
         self, a: int, entry: LinkMap, above: LinkMap | None, strict: bool, bound: float
@@ -132,7 +135,7 @@ class TreeSearch:
         place = np.round(np.append(entry.b_from_a[:3], entry.offset), 7) + 0.0
         key = a, entry.b, entry.sign, strict, place.tobytes()
         if key not in self._known:
-            pairing = PartPairing(pair, self.tolerance, strict)
+            pairing = PartPairing(pair, self.tolerance, strict, self.by_name)
             for ref in self.graphs[0].local[a]:
                 pair.witness.parts.pop(ref, None)
             pairing.match(self.graphs[0].local[a], self.graphs[1].local[entry.b])
@@ -144,10 +147,14 @@ class TreeSearch:
         if (below := self._known[key]) is None:
             return None
         other = pair.b.links[entry.b]
-        kept = (link.name == other.name) + (link.joint.name == other.joint.name)
+        kept = self.by_name * (link.name == other.name) + self._namesakes(a, entry.b)
         moved = spatial.norm(entry.b_from_a - spatial.EYE4) + (entry.sign < 0) * 0.1
-        totals = below.count, below.kept + kept, below.moved + moved
+        rough = any(gap.size > 1e-9 for _, gap in gaps)
+        totals = below.count, below.kept + kept, below.rough + rough, below.moved + moved
         return Fit(a, below.entry, below.parts, below.cost + cost, below.twins, *totals)
+
+    def _namesakes(self, a: int, b: int) -> bool:
+        return self.by_name and self.pair.a.links[a].joint.name == self.pair.b.links[b].joint.name
 
     def _children(self, fit: Fit, strict: bool) -> Task[bool]:
         own, theirs = self.pair.a.children[fit.a], self.pair.b.children[fit.entry.b]
@@ -170,16 +177,17 @@ class TreeSearch:
             for options in twins.fits:
                 fit.count *= sum(option.count for option in options)
                 fit.cost += options[0].cost
-                fit.kept, fit.moved = fit.kept + options[0].kept, fit.moved + options[0].moved
+                fit.kept += options[0].kept
+                fit.rough += options[0].rough
+                fit.moved += options[0].moved
         return not (strict and unused)
 
     def _join(
         self, fit: Fit, child: int, near: list[int], unused: dict[int, None], classes: dict[int, Twins]
     ) -> Task[bool]:
         """Give a child a counterpart that it equals, and put it in a class with its twins."""
-        name = self.pair.a.links[child].joint.name
         near = [other for other in near if other in unused]
-        near.sort(key=lambda other: self.pair.b.links[other].joint.name != name)
+        near.sort(key=lambda other: not self._namesakes(child, other))
         refused = set()
         for other in near:
             if id(classes.get(other)) in refused:
@@ -211,7 +219,7 @@ class TreeSearch:
 
             def unlikeness(column: int, row: int = row, child: int = child) -> float:
                 other = theirs[column]
-                renamed = self.pair.a.links[child].joint.name != self.pair.b.links[other].joint.name
+                renamed = not self._namesakes(child, other)
                 grown = abs(sizes[0][child] - sizes[1][other]) / sizes[0][child]
                 return float(min(distances[row, column], 3) + grown + 0.5 * renamed)
 

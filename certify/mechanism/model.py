@@ -258,6 +258,14 @@ class Mechanism:
         return children
 
     @cached_property
+    def slides_above(self) -> list[bool]:
+        """Per link, whether its own joint or one above it can translate."""
+        result = [False]
+        for link in self.links[1:]:
+            result.append(link.type in ("slide", "free") or result[link.parent])
+        return result
+
+    @cached_property
     def link_scales(self) -> list[float]:
         """Per link, the length in metres that its position tolerances are relative to.
 

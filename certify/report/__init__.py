@@ -1,0 +1,1 @@
+"""Answers as values, and as text for a terminal or a browser."""

@@ -23,7 +23,7 @@ class Steps:
     Attributes:
         with_other_points: States where MuJoCo chose other contact points for the same overlap, or
             a constraint was on the very edge. Depths are compared there, then the unconstrained step.
-        worst: The state with the largest gap in acceleration, and both accelerations in B's terms.
+        worst: The state with the largest gap in acceleration.
     """
 
     states: int = 0
@@ -31,7 +31,7 @@ class Steps:
     at_limit: int = 0
     with_other_points: int = 0
     gaps: dict[str, float] = field(default_factory=dict)
-    worst: tuple[State, Array, Array] | None = None
+    worst: State | None = None
 
     def record(self, name: str, gap: float) -> bool:
         """Keep the gap if it is the largest of its name. NaN is larger than any number."""
@@ -57,7 +57,10 @@ def mapped(gauge: GaugeMap, state: State, model: mujoco.MjModel) -> State:
 def compare(
     pair: Comparison, models: Models, gauge: GaugeMap, noise: float, random: np.random.Generator
 ) -> Steps:
-    """Step both models from the same states. `noise` is the relative size of their residuals."""
+    """Step both models from the same states.
+
+    `noise` is the relative size of their residuals; 1 takes any contacts for the same.
+    """
     models = first, second = twins(pair, models)
     data = own, theirs = mujoco.MjData(first), mujoco.MjData(second)
     result, readings = Steps(), []
@@ -74,7 +77,7 @@ def compare(
         result.record("linkPoses", _pose_gap(pair, gauge, data))
         if "inertia" not in pair.layers:
             continue
-        if not _same_constraints(gauge, data, (1e-9 + 10 * noise), first.stat.extent):
+        if noise < 1 and not _same_constraints(gauge, data, 1e-9 + 10 * noise, first.stat.extent):
             result.with_other_points += 1
             result.record("contactDepths", _depth_gap(pair, data, first.stat.extent))
             _forward(models, data, both, disable_bit("CONSTRAINT"))
@@ -82,7 +85,7 @@ def compare(
         scale = max(np.abs(weight * a).max(initial=1e-12) for a in (theirs.qacc, theirs.qacc_smooth))
         apart = np.abs(weight * (expected - theirs.qacc)).max(initial=0.0)
         if result.record("accelerations", apart / scale):
-            result.worst = state, expected, theirs.qacc.copy()
+            result.worst = state
         if first.na and "controls" in gauge.blocks:
             rate = gauge.activations(own.act_dot) - gauge.activations(0 * own.act_dot)
             result.record("activations", _relative(rate, theirs.act_dot))

@@ -1,0 +1,103 @@
+"""`certify.verify`: is this certificate about these files, and from someone we trust?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from certify import files
+from certify.certificate import envelope
+from certify.errors import CertifyError, FileError
+from certify.files import Json, PathLike
+
+if TYPE_CHECKING:
+    from certify.gauge.map import GaugeMap
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The outcome of `verify`. It is true only if the certificate is valid.
+
+    Attributes:
+        reason: Why the certificate was rejected; None if it is valid.
+        report: What a valid certificate says, as in `schemas/report-v1.json`.
+        signer: The SHA-256 of the public key that signed it.
+    """
+
+    reason: str | None
+    report: Json = field(default_factory=dict, repr=False)
+    signer: str = ""
+
+    @property
+    def valid(self) -> bool:
+        return self.reason is None
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    @property
+    def map(self) -> GaugeMap:
+        """The certified map from A to B."""
+        from certify.gauge.map import GaugeMap
+
+        if not self.valid:
+            raise CertifyError(f"The certificate was rejected: {self.reason}.")
+        return GaugeMap.from_json(self.report["map"])
+
+
+def verify(
+    certificate: PathLike,
+    a: PathLike,
+    b: PathLike,
+    *,
+    trust: Iterable[PathLike] = (),
+    recheck: bool = False,
+    packages: Mapping[str, PathLike] | None = None,
+) -> Verification:
+    """Check a certificate's signature, and that every file it covers is unchanged.
+
+    Args:
+        trust: Public keys to accept besides the user's own.
+        recheck: Also repeat every obligation and check from the files and the certified map.
+        packages: For `recheck`, as in `check`.
+
+    Raises:
+        CertifyError: The certificate, a key or a description cannot be read.
+    """
+    mains = [files.sha256(files.read_bytes(path)) for path in (a, b)]
+    found = envelope.opened(certificate, trust)
+    if found is None:
+        return Verification(
+            "no trusted key signed this content: it was edited, or its signer's public key "
+            "must be given with --trust"
+        )
+    statement, signer = found
+    report = statement["predicate"]
+    reason = _mismatch(report, (Path(a), Path(b)), mains)
+    named = [{key: entry[key] for key in ("name", "digest")} for entry in statement["subject"]]
+    if named != envelope.subjects(report):
+        reason = "its subjects are not the files of its report"
+    if reason is None and recheck:
+        from certify.api.recheck import objection
+
+        reason = objection(report, a, b, packages or {})
+    return Verification(reason, {} if reason else report, signer)
+
+
+def _mismatch(report: Json, paths: tuple[Path, Path], mains: list[str]) -> str | None:
+    """The main files may have any name. The others are sought from their folders."""
+    certified = [list(report[side]["files"].items()) for side in "ab"]
+    if mains[0] != mains[1] and mains == [side[0][1] for side in certified[::-1]]:
+        return "the two files are given in the other order"
+    for path, digest, (main, *others) in zip(paths, mains, certified, strict=True):
+        if digest != main[1]:
+            return f"{path} is not the file that was certified"
+        for name, expected in others:
+            try:
+                if files.sha256(files.read_bytes(path.parent / name, files.MAX_ASSET_BYTES)) != expected:
+                    return f"{path.parent / name} has changed since it was certified"
+            except FileError as error:
+                return f"a certified file is gone: {error}".rstrip(".")
+    return None

@@ -1,0 +1,225 @@
+"""The commands that compare descriptions and handle certificates."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+import certify
+from certify import files
+from certify.cli import common
+from certify.cli.common import FILE, emit, say
+from certify.errors import FileError
+from certify.report.model import Equivalent, Report
+
+
+@click.command()
+@click.argument("a", type=FILE)
+@click.argument("b", type=FILE, required=False)
+@common.json_option
+@click.option("-o", "--output", type=FILE, metavar="CERT", help="Where the certificate goes. [default: A--B.cert.json]")
+@click.option("--no-certificate", is_flag=True, help="Write no certificate.")
+@common.key_option
+@common.comparing
+@click.option("--match", type=click.Choice(["auto", "names", "structure"]), default="auto", help="How parts are paired.")
+@click.option("--html", type=FILE, metavar="FILE", help="Also write the report as one offline page.")
+@click.option("--rev", metavar="REV", help="Compare A as of this git revision with A as it is now.")
+@click.option("--accept", type=FILE, metavar="FILE", help="Exit 0 if every difference is in this saved --json report.")
+@click.option("--all", "everything", is_flag=True, help="Shorten no list.")
+def check(
+    a: Path,
+    b: Path | None,
+    as_json: bool,
+    output: Path | None,
+    no_certificate: bool,
+    key: Path | None,
+    html: Path | None,
+    rev: str | None,
+    accept: Path | None,
+    everything: bool,
+    **choices: Any,
+) -> None:
+    """Decide whether A and B are the same mechanism, and certify it or say what differs."""
+    if (b is None) == (rev is None):
+        raise click.UsageError("Give two files, or one file and --rev.")
+    if output and no_certificate:
+        raise click.UsageError("Give -o or --no-certificate, not both.")
+    from certify.api.checking import Request, decide
+    from certify.formats.load import Settings
+    from certify.formats.pairing import load_both
+
+    request = Request.of(choices["only"], choices["tolerance"], choices["match"], choices["base"])
+    accepted = files.read_json(accept, "accepted-v1") if accept else None
+    written: dict[str, Path] = {}
+    with ExitStack() as stack:
+        if rev:
+            from certify.api.history import as_of, relabelled
+
+            a, b = stack.enter_context(as_of(a, rev)), a
+        loaded = load_both(a, b or a, Settings(choices["packages"], request.base))
+        report, pair = decide(loaded, request)
+        if rev:
+            report = relabelled(report, a, b or a, rev)
+    if html:
+        from certify.report.page import page
+
+        files.refuse_to_replace(html, [d.path.parent / n for d in (loaded.a, loaded.b) for n in d.digests])
+        files.write_atomically(html, page(report, loaded, pair))
+        written["page"] = html
+    if isinstance(report, Equivalent) and not no_certificate and (output or not rev):
+        written |= _signed(report, output, key)
+    if accepted is not None and report.verdict == "different":
+        _exit_if_accepted(report, accepted, as_json, everything)
+    common.finish(report, as_json, written, everything)
+
+
+def _signed(report: Report, output: Path | None, key: Path | None) -> dict[str, Path]:
+    """A certificate that nobody asked for must not cost the verdict, as in a read-only folder."""
+    path = output or Path(f"{Path(report.a.path).stem[:100]}--{Path(report.b.path).stem[:100]}.cert.json")
+    try:
+        certify.sign(report, path, key)
+    except FileError as error:
+        if output or key or "cannot be written" not in error.cause:
+            raise
+        say(f"No certificate was written. {error} Choose a place with -o.", err=True)
+        return {}
+    return {"certificate": path}
+
+
+def _exit_if_accepted(report: Report, accepted: files.Json, as_json: bool, everything: bool) -> None:
+    from certify.api.history import unaccepted
+
+    if left := unaccepted(report, accepted):
+        say(f"Not accepted: {'; '.join(left[:5])}.", err=True)
+        return
+    emit(report.to_json()) if as_json else common.show(report, everything)
+    say("Every difference is accepted. No certificate is issued.", err=True)
+    sys.exit(0)
+
+
+@click.command()
+@click.argument("certificate", type=FILE, metavar="CERT")
+@click.argument("a", type=FILE)
+@click.argument("b", type=FILE)
+@common.trust_option
+@click.option("--recheck", is_flag=True, help="Repeat every check from the files and the certified map.")
+@common.package_option
+@common.json_option
+def verify(certificate: Path, a: Path, b: Path, as_json: bool, **choices: Any) -> None:
+    """Check that CERT is from a trusted key and covers exactly A and B. Exits 0 or 1."""
+    result = certify.verify(certificate, a, b, **choices)
+    if as_json:
+        emit({"valid": result.valid, "reason": result.reason, "report": result.report or None})
+    elif result:
+        report = result.report
+        layers = [layer for layer, verdict in report["layers"].items() if verdict == "equivalent"]
+        say(f"VALID: {a} and {b} are equivalent{', rechecked' * choices['recheck']}")
+        say(f"  layers       {', '.join(layers)}")
+        say(f"  grade        {report['grade']}, tolerance {report['tolerance']:g}")
+        say(f"  signed by    {result.signer[:16]}")
+        for label, key in (("not compared", "notCompared"), ("assumed", "assumptions")):
+            for text in report[key]:
+                say(f"  {label:<13}{text}")
+    else:
+        say(f"REJECTED: {result.reason}.")
+    sys.exit(0 if result else 1)
+
+
+@click.command()
+@click.argument("key", type=FILE)
+def keygen(key: Path) -> None:
+    """Write a new signing key to KEY, and its public half to KEY.pub."""
+    from certify.certificate import keys
+
+    say(f"Wrote {key} (keep it private) and {keys.generate(key)} (give it to those who verify).")
+
+
+@click.command()
+@click.argument("report", type=FILE)
+@click.argument("a", type=FILE)
+@click.argument("b", type=FILE)
+@common.package_option
+def replay(report: Path, a: Path, b: Path, packages: dict[str, Path]) -> None:
+    """Step A and B from the counterexample in a saved --json REPORT. Exits 0 if it recurs."""
+    from certify.api.history import replayed
+
+    example, recurs = replayed(report, a, b, packages)
+    say(f"{'REPRODUCED' if recurs else 'NOT REPRODUCED'}: the {example['quantity']} of {example['b']}")
+    say(f"  recorded for A, in B's terms  {example['valueA']}")
+    say(f"  recorded for B                {example['valueB']}")
+    sys.exit(0 if recurs else 1)
+
+
+@click.command()
+@click.argument("paths", type=FILE, nargs=-1, metavar="FILE...")
+@click.option("--rev", default="HEAD", show_default=True, help="The revision to compare with.")
+@click.option("--accept", type=FILE, metavar="FILE", help="A saved --json report of accepted differences.")
+@common.comparing
+def hook(paths: tuple[Path, ...], rev: str, accept: Path | None, **choices: Any) -> None:
+    """For pre-commit: compare each robot that these files belong to with its last revision."""
+    from certify.api import history
+
+    accepted, worst = files.read_json(accept, "accepted-v1") if accept else {"differences": []}, 0
+    for path in history.robots_using(paths, rev, choices["packages"]):
+        with history.as_of(path, rev) as old:
+            report = history.relabelled(certify.check(old, path, **choices), old, path, rev)
+        common.show(report)
+        if report.verdict != "different" or history.unaccepted(report, accepted):
+            worst = max(worst, common.EXIT[report.verdict])
+    sys.exit(worst)
+
+
+@click.command()
+@click.argument("pairs", type=FILE)
+@click.option("--out", "folder", type=FILE, required=True, metavar="DIR", help="The folder for the certificates.")
+@common.key_option
+@common.comparing
+@common.jobs_option
+@common.json_option
+def batch(pairs: Path, folder: Path, key: Path | None, jobs: int | None, as_json: bool, **choices: Any) -> None:
+    """Check many pairs on all cores. PAIRS is a CSV file with two paths in each row."""
+    from certify.api.batches import check_all
+    from certify.cli.progress import progress
+
+    with progress("Checking") as advance:
+        results = check_all(pairs, folder, key, jobs, advance, **choices)
+    verdicts = [result["verdict"] for result in results]
+    if as_json:
+        emit({"results": results})
+    else:
+        for result in (result for result in results if result["verdict"] != "equivalent"):
+            say(f"{result['verdict'].upper()}: {result['a']} and {result['b']}: {result['reason']}")
+        say(f"{verdicts.count('equivalent')} of {len(results)} pairs are certified, in {folder}.")
+    sys.exit(max((common.EXIT.get(verdict, common.UNUSABLE) for verdict in verdicts), default=0))
+
+
+@click.command()
+def demo() -> None:
+    """Certify a disguised twin of a built-in robot, then catch a real change in another."""
+    import tempfile
+    from contextlib import chdir
+    from importlib import resources
+
+    from certify.certificate import keys
+
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name in ("arm.xml", "arm_twin.xml", "arm_changed.xml"):
+            Path(name).write_bytes(resources.files("certify.descriptions").joinpath(name).read_bytes())
+        say("One arm, written twice with other names, axes, zeros, order and frames:")
+        twin = certify.check("arm.xml", "arm_twin.xml")
+        common.show(twin)
+        public = keys.generate("demo.pem")
+        certify.sign(twin, "twin.cert.json", "demo.pem")
+        valid = certify.verify("twin.cert.json", "arm.xml", "arm_twin.xml", trust=[public])
+        say(f"  certificate  {'signed with a throwaway key, and verified' if valid else valid.reason}")
+        click.echo("\nThe same twin, after someone reversed one more axis and forgot its range:")
+        changed = certify.check("arm.xml", "arm_changed.xml")
+        common.show(changed)
+    sys.exit(0 if valid and changed.verdict == "different" else common.INTERNAL)
+
+
+COMMANDS = [check, verify, keygen, demo, replay, hook, batch]

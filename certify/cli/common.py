@@ -1,0 +1,91 @@
+"""Options and output that several commands share."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from certify.files import Json
+from certify.report import terminal
+from certify.report.model import Equivalent, Report
+
+EXIT = {"equivalent": 0, "different": 1, "undecided": 3}
+UNUSABLE, INTERNAL = 2, 4
+
+FILE = click.Path(path_type=Path, readable=False)
+
+
+def words(_context: object, _option: object, text: str | None) -> list[str] | None:
+    return None if text is None else [word.strip() for word in text.split(",") if word.strip()]
+
+
+def _packages(_context: object, _option: object, entries: tuple[str, ...]) -> dict[str, Path]:
+    packages = {}
+    for entry in entries:
+        name, separator, folder = entry.partition("=")
+        path = Path(folder if separator else entry)
+        if not path.is_dir():
+            raise click.BadParameter(f"{path} is not a folder.")
+        packages[name if separator else path.resolve().name] = path
+    return packages
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+key_option = click.option("--key", type=FILE, metavar="KEY", help="Sign with this key, not your own.")
+trust_option = click.option("--trust", multiple=True, type=FILE, metavar="PUB", help="Trust this public key besides your own.")
+jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. [default: all cores]")
+package_option = click.option(
+    "--package",
+    "packages",
+    multiple=True,
+    callback=_packages,
+    metavar="[NAME=]DIR",
+    help="The folder of a package that a URDF names in package:// paths.",
+)
+comparing = options(
+    click.option("--only", callback=words, metavar="LAYER,...", help="Compare these layers, and kinematics."),
+    click.option("--tol", "tolerance", type=float, default=1e-4, show_default=True, help="Relative tolerance."),
+    click.option("--base", type=click.Choice(["fixed", "floating"]), help="How the roots of URDFs are attached."),
+    package_option,
+)
+
+
+def emit(document: Json) -> None:
+    click.echo(json.dumps(document, indent=1, allow_nan=False))
+
+
+def say(text: str, err: bool = False) -> None:
+    click.echo(terminal.printable(text), err=err)
+
+
+def show(report: Report, everything: bool = False) -> None:
+    verdict = click.style(report.verdict.upper(), fg=terminal.COLOURS[report.verdict], bold=True)
+    click.echo(f"{verdict}: {terminal.printable(terminal.headline(report))}")
+    for line in terminal.lines(report, sys.maxsize if everything else terminal.SHOWN):
+        say(f"  {line}")
+
+
+def finish(report: Report, as_json: bool, written: dict[str, Path], everything: bool = False) -> NoReturn:
+    """Print a report and the files that were written, and exit with the verdict's code."""
+    if as_json:
+        emit(report.to_json())
+    else:
+        show(report, everything)
+        for what, path in written.items():
+            if isinstance(report, Equivalent) or what == "page":
+                say(f"  {what:<13}{path}")
+    sys.exit(EXIT[report.verdict])

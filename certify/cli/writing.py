@@ -1,0 +1,103 @@
+"""The commands that write descriptions or sort them."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+import certify
+from certify.cli import common
+from certify.cli.common import FILE, say
+from certify.report.model import Equivalent, Report
+
+_writing = common.options(
+    click.argument("source", type=FILE, metavar="IN"),
+    click.option("-o", "--output", type=FILE, required=True, metavar="OUT", help="The file to write."),
+    click.option("--certificate", type=FILE, metavar="CERT", help="Also write a certificate."),
+    common.key_option,
+    click.option("--save-map", type=FILE, metavar="FILE", help="Also write the gauge map from IN to OUT."),
+    common.package_option,
+    common.json_option,
+)
+
+
+def _finish(report: Report, output: Path, certificate: Path | None, key: Path | None, save_map: Path | None, as_json: bool) -> NoReturn:
+    from certify import files
+
+    written = {"written": output}
+    if not isinstance(report, Equivalent):
+        say(f"{output} was not written, since it could not be certified.", err=True)
+    else:
+        if certificate:
+            certify.sign(report, certificate, key)
+            written["certificate"] = certificate
+        if save_map:
+            files.refuse_to_replace(save_map, [report.a.path, output])
+            report.map.save(save_map)
+            written["map"] = save_map
+    common.finish(report, as_json, written)
+
+
+@click.command()
+@_writing
+@click.option("--kinds", callback=common.words, metavar="KIND,...", help="Of axis, zero, order, names, frames. [default: all]")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
+@click.option("--map", type=FILE, metavar="FILE", help="Apply these signs, offsets and names, not random ones.")
+@click.option("--controls", type=click.Choice(["follow", "keep"]), default="follow", show_default=True, help="Whether controls turn and shift with their joints, or keep their meaning.")
+@click.option("--bake", is_flag=True, help="Move an MJCF's zeros into its poses, not into ref.")
+@click.option("--flip-chance", type=float, default=0.5, show_default=True, help="The chance that an axis is reversed.")
+@click.option("--max-shift", type=float, default=30, show_default=True, help="The largest zero shift, in degrees.")
+def rewrite(
+    source: Path,
+    output: Path,
+    certificate: Path | None,
+    key: Path | None,
+    save_map: Path | None,
+    as_json: bool,
+    kinds: list[str] | None,
+    max_shift: float,
+    **choices: Any,
+) -> None:
+    """Write IN under other conventions, certified before it is handed over."""
+    if kinds is not None:
+        if choices["map"]:
+            raise click.UsageError("Give --map or --kinds, not both.")
+        choices["kinds"] = kinds
+    report = certify.rewrite(source, output, max_shift=math.radians(max_shift), **choices)
+    _finish(report, output, certificate, key, save_map, as_json)
+
+
+@click.command()
+@_writing
+def canon(source: Path, output: Path, packages: dict[str, Path], **rest: Any) -> None:
+    """Write the one description that every file equivalent to IN gives."""
+    _finish(certify.canon(source, output, packages=packages), output, **rest)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="FILE...")
+@common.comparing
+@common.jobs_option
+@common.json_option
+def group(paths: tuple[str, ...], as_json: bool, **choices: Any) -> None:
+    """Sort files into classes of the same mechanism."""
+    result = certify.group(paths, **choices)
+    if as_json:
+        common.emit({"groups": result.groups, "undecided": result.undecided})
+    else:
+        shared = [members for members in result.groups if len(members) > 1]
+        for number, members in enumerate(shared, 1):
+            say(f"Group {number}:")
+            for path in members:
+                say(f"  {path}")
+        for a, b, reason in result.undecided:
+            say(f"UNDECIDED: {a} and {b}: {reason}")
+        alone = len(result.groups) - len(shared)
+        say(f"{sum(map(len, result.groups))} files, {len(result.groups)} mechanisms; {alone} files have no twin.")
+    raise SystemExit(common.EXIT["undecided"] if result.undecided else 0)
+
+
+COMMANDS = [rewrite, canon, group]

@@ -1,0 +1,165 @@
+"""The three verdicts, each with its evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from certify.files import Json
+
+if TYPE_CHECKING:
+    from certify.gauge.map import GaugeMap, JointMap
+
+FORMAT = "certify.report/1"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One cause of two robots differing.
+
+    Attributes:
+        a: The part's name in A, or None if A lacks it. `b` likewise.
+        value_a: A's value, carried into B's conventions.
+        written_a: A's value in its own conventions, where that is another.
+        gap: The size relative to the quantity's scale; None where the values are words.
+        also: Other quantities that differ for the same reason.
+        unstated: The side, `a` or `b`, that does not state this quantity.
+        hint: The usual accident that this looks like.
+    """
+
+    layer: str
+    kind: str
+    a: str | None
+    b: str | None
+    quantity: str
+    value_a: Any
+    value_b: Any
+    unit: str = ""
+    gap: float | None = None
+    written_a: Any = None
+    source_a: str | None = None
+    source_b: str | None = None
+    also: tuple[str, ...] = ()
+    unstated: str | None = None
+    hint: str | None = None
+
+    def to_json(self) -> Json:
+        return {_camel(name): value for name, value in asdict(self).items()} | {"also": list(self.also)}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One description: its path as given, its format, and the SHA-256 of every file read."""
+
+    path: str
+    format: str
+    files: Mapping[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """What `certify.check` returns: an `Equivalent`, a `Different` or an `Undecided`.
+
+    Attributes:
+        layers: The verdict on each layer, or `not compared`.
+        joints: Every hinge and slide that has a counterpart.
+        symmetries: How many discrete maps do as well, this one included.
+        symmetries_complete: False if there were too many to try, so that there may be more.
+        not_compared: What the formats leave out of the comparison.
+        assumptions: What the verdict takes on trust.
+        notes: Disagreements that never change the verdict.
+    """
+
+    verdict: ClassVar[str]
+
+    a: Subject
+    b: Subject
+    layers: Mapping[str, str]
+    tolerance: float
+    base: str | None = None
+    joints: tuple[JointMap, ...] = ()
+    symmetries: int = 1
+    symmetries_complete: bool = True
+    not_compared: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    differences: tuple[Difference, ...] = ()
+
+    def to_json(self) -> Json:
+        """The report as in `schemas/report-v1.json`."""
+        return {
+            "format": FORMAT,
+            "verdict": self.verdict,
+            "a": asdict(self.a),
+            "b": asdict(self.b),
+            "layers": dict(self.layers),
+            "tolerance": self.tolerance,
+            "base": self.base,
+            "joints": [joint._asdict() for joint in self.joints],
+            "symmetries": self.symmetries,
+            "symmetriesComplete": self.symmetries_complete,
+            "notCompared": list(self.not_compared),
+            "assumptions": list(self.assumptions),
+            "notes": list(self.notes),
+            "differences": [difference.to_json() for difference in self.differences],
+        }
+
+    def __bool__(self) -> bool:
+        """True only if equivalent, so that `if check(a, b):` cannot pass by accident."""
+        return self.verdict == "equivalent"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Equivalent(Report):
+    """A map was found, and every check passed on the compared layers.
+
+    Attributes:
+        grade: `exact` if every residual is zero in exact arithmetic, or else `bounded`.
+        residuals: The largest relative gap in each layer.
+        evidence: The witness, the three checks, the bounds, the simulators' claims, seed and versions.
+    """
+
+    verdict: ClassVar[str] = "equivalent"
+
+    map: GaugeMap
+    grade: str
+    residuals: Mapping[str, float]
+    evidence: Json = field(repr=False)
+
+    def to_json(self) -> Json:
+        own = {"grade": self.grade, "residuals": dict(self.residuals), "map": self.map.to_json()}
+        return super().to_json() | own | self.evidence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Different(Report):
+    """No map exists. `differences` holds the causes, the most basic first.
+
+    Attributes:
+        counterexample: A state, and what each robot does in it; None if none was found.
+    """
+
+    verdict: ClassVar[str] = "different"
+
+    counterexample: Json | None = None
+
+    def to_json(self) -> Json:
+        return super().to_json() | {"counterexample": self.counterexample}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Undecided(Report):
+    """Neither was established."""
+
+    verdict: ClassVar[str] = "undecided"
+
+    reason: str
+
+    def to_json(self) -> Json:
+        return super().to_json() | {"reason": self.reason}
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(map(str.capitalize, rest))

@@ -1,0 +1,130 @@
+"""Reports as text. Names come from users' files, so nothing here is read as markup."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from certify.report.model import Difference, Different, Equivalent, Report, Undecided
+
+if TYPE_CHECKING:
+    from certify.gauge.map import JointMap
+
+SHOWN = 12
+COLOURS = {"equivalent": "green", "different": "red", "undecided": "yellow"}
+
+
+def headline(report: Report) -> str:
+    """What follows the verdict on the first line."""
+    names = f"{report.a.path} and {report.b.path}"
+    compared = [layer for layer, verdict in report.layers.items() if verdict != "not compared"]
+    scope = "" if len(compared) == len(report.layers) else f" (compared: {', '.join(compared)})"
+    left_out = f"; not compared: {', '.join(report.not_compared)}" if report.not_compared else ""
+    return names + scope + left_out
+
+
+def value(numbers: Any, digits: int = 6) -> str:
+    if isinstance(numbers, list):
+        return "[" + ", ".join(value(number, digits) for number in numbers) + "]"
+    return f"{numbers:.{digits}g}" if isinstance(numbers, float) else str(numbers)
+
+
+def title(difference: Difference) -> str:
+    names = " / ".join(dict.fromkeys(name for name in (difference.a, difference.b) if name))
+    if difference.a is None or difference.b is None:
+        return f"{difference.kind} {names} is only in {'B' if difference.a is None else 'A'}"
+    also = f" (with it: {', '.join(difference.also)})" if difference.also else ""
+    subject = {"options": "the options", "link": f"link {names}"}.get(difference.kind, f"{difference.kind} {names}")
+    return f"{difference.quantity} of {subject}{also}"
+
+
+def sides(difference: Difference) -> Iterator[tuple[str, str, str]]:
+    """For A and for B: the letter, the value with its unit, and the file and line."""
+    for side in "ab":
+        number, source = getattr(difference, f"value_{side}"), getattr(difference, f"source_{side}")
+        text = value(number) if isinstance(number, str) else f"{value(number)} {difference.unit}".strip()
+        if side == "a" and difference.written_a is not None:
+            text += f" in B's terms, written {value(difference.written_a)}"
+        if difference.unstated == side and number != "not stated":
+            text += ", not stated"
+        yield side.upper(), text, source or ""
+
+
+def formula(joint: JointMap) -> str:
+    offset = f" {'-' if joint.offset < 0 else '+'} {abs(joint.offset):.6g}" if joint.offset else ""
+    return f"{joint.b} = {'-' if joint.sign < 0 else ''}{joint.a}{offset}"
+
+
+def lines(report: Report, limit: int = SHOWN) -> Iterator[str]:
+    """The body of a report, with at most `limit` entries in each list."""
+    if isinstance(report, Undecided):
+        yield f"reason       {report.reason}."
+    for number, difference in enumerate(report.differences[:limit], 1):
+        yield f"{number}. [{difference.layer}] {title(difference)}"
+        yield from (f"     {side}  {text}   {source}".rstrip() for side, text, source in sides(difference))
+        if difference.hint:
+            yield f"     Likely cause: {difference.hint}."
+    yield from _rest(len(report.differences), limit, "differences")
+    if isinstance(report, Different):
+        for verdict in ("different", "equivalent", "undecided"):
+            if layers := [layer for layer, word in report.layers.items() if word == verdict]:
+                yield f"{'same' if verdict == 'equivalent' else verdict:<13}{', '.join(layers)}"
+        if example := report.counterexample:
+            values = (value(example[key][0] if len(example[key]) == 1 else example[key], 8) for key in ("valueA", "valueB"))
+            yield f"example      from one state, the {example['quantity']} of {example['b']} is {next(values)} in A and {next(values)} in B"
+    yield from _map(report, limit)
+    if isinstance(report, Equivalent):
+        yield from _evidence(report)
+    yield from (f"assumed      {text}" for text in report.assumptions[:limit])
+    yield from _rest(len(report.assumptions), limit, "assumptions")
+    yield from (f"note         {text}" for text in report.notes[:limit])
+    yield from _rest(len(report.notes), limit, "notes")
+
+
+def _rest(count: int, limit: int, what: str) -> Iterator[str]:
+    if count > limit:
+        yield f"             and {count - limit} more {what} (--all shows them)"
+
+
+def _map(report: Report, limit: int) -> Iterator[str]:
+    if not report.joints:
+        return
+    changed = [joint for joint in report.joints if joint.sign < 0 or joint.offset or joint.a != joint.b]
+    counts = {
+        "reversed": sum(joint.sign < 0 for joint in changed),
+        "shifted": sum(joint.offset != 0 for joint in changed),
+        "renamed": sum(joint.a != joint.b for joint in changed),
+    }
+    summary = ", ".join(f"{count} {what}" for what, count in counts.items() if count) or "all unchanged"
+    count = report.symmetries
+    number = str(count) if count < 10**9 else f"about 10^{math.log10(count):.0f}"
+    twins = f"; one of {'' if report.symmetries_complete else 'at least '}{number} symmetric maps" * (count > 1)
+    yield f"joints       {len(report.joints)} paired: {summary}{twins}"
+    yield from (f"               {formula(joint)}" for joint in changed[:limit])
+    yield from _rest(len(changed), limit, "joints")
+
+
+def _evidence(report: Equivalent) -> Iterator[str]:
+    checks, bounds = report.evidence["checks"], report.evidence["bounds"]
+    gaps = {name: max(check["gaps"].values(), default=0.0) for name, check in checks.items()}
+    residual, steps = max(report.residuals.values()), checks["mujoco"]
+    yield f"grade        {report.grade}: largest residual {residual:.1g}, tolerance {report.tolerance:g}"
+    yield f"SymPy        {checks['sympy']['identities']} identities hold to {gaps['sympy']:.1g}"
+    what = "J, M and bias forces" if "massMatrix" in checks["pinocchio"]["gaps"] else "Jacobians"
+    yield f"Pinocchio    {what} agree to {gaps['pinocchio']:.1g}"
+    yield (
+        f"MuJoCo       {steps['states']} states ({steps['withContact']} in contact, {steps['atLimit']} at a limit) "
+        f"agree to {gaps['mujoco']:.1g}"
+    )
+    if bounds:
+        within = bounds.get("unbounded") or f"link positions within {bounds['position']:.1g} m in every configuration"
+        yield f"bound        {'none, since ' * ('unbounded' in bounds)}{within}"
+    claim = report.evidence["simulators"]["mujoco"]
+    if claim["claim"] != "none":
+        yield f"rollouts     {claim['claim']}" + (f", since {claim['cause']}" if "cause" in claim else "")
+
+
+def printable(text: str) -> str:
+    """Escape control characters, with which a name could repaint the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
