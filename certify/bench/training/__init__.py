@@ -1,0 +1,1 @@
+"""PPO for the policies of the suite `unimal`."""

@@ -1,0 +1,118 @@
+"""The training loop. It saves as it goes, and resumes from what it saved."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import torch
+
+from certify.bench.training.experience import Batch, Gatherer, log_probability
+from certify.bench.training.recipe import CONVENTIONS, Recipe
+from certify.bench.unimal.networks import ActorCritic, Robots
+from certify.bench.unimal.policy import Moments, Weights, load_with_extra
+from certify.bench.unimal.view import View
+from certify.errors import FileError
+from certify.files import Json
+from certify.workers import Progress
+
+CHECKPOINT, RESULT = "checkpoint.safetensors", "policy.safetensors"
+_SECONDS_BETWEEN_SAVES, _CURVE_POINTS = 30, 40
+
+
+def train(
+    robots: dict[str, tuple[mujoco.MjModel, View]],
+    recipe: Recipe,
+    conventions: str,
+    seed: int,
+    folder: Path,
+    start: Weights | None,
+    advance: Progress,
+) -> Weights:
+    """Train to the recipe's budget. A resumed run starts new episodes, so it is not bit for bit the same."""
+    torch.manual_seed(seed)
+    settings = {"robots": list(robots), "conventions": conventions, "seed": seed, "recipe": asdict(recipe)}
+    progress = {"steps": 0, "seconds": 0.0, "curve": [], "startedFrom": start.about.get("steps") if start else None}
+    weights = start or Weights(ActorCritic(recipe.shape))
+    weights.about, extra = settings | progress, {}
+    if (folder / CHECKPOINT).exists():
+        weights, extra = load_with_extra(folder / CHECKPOINT)
+        if any(weights.about.get(key) != value for key, value in settings.items()):
+            raise FileError(folder, "holds a run with other settings. Choose another folder.")
+    network, about = weights.network.to("cuda" if torch.cuda.is_available() else "cpu").train(), weights.about
+    optimiser = torch.optim.Adam([p for p in network.parameters() if p.requires_grad], eps=1e-5, fused=True)
+    random = np.random.default_rng([seed, about["steps"]])
+    torch.manual_seed(int(random.integers(2**62)))
+    gatherer = Gatherer(list(robots.values()), CONVENTIONS[conventions], recipe, random)
+    _restore(extra, optimiser, gatherer)
+
+    size = recipe.environments * recipe.rollout
+    updates, returns = max(1, recipe.steps // size), []
+    saved = time.monotonic()
+    for update in range(about["steps"] // size, updates):
+        clock = time.process_time()
+        warmth = min(1.0, 0.1 + 0.9 * update / recipe.warm_up)
+        optimiser.param_groups[0]["lr"] = recipe.rate * warmth * (1 + math.cos(math.pi * update / updates)) / 2
+        gatherer.balanced = update >= recipe.balance_after
+        gatherer.randomness = min(1.0, update / updates / recipe.ramp) if recipe.ramp else 1.0
+        _improve(network, optimiser, gatherer.gather(weights), recipe)
+        about["steps"] += size
+        about["seconds"] += time.process_time() - clock
+        returns += gatherer.finished
+        if returns and ((update + 1) % max(1, updates // _CURVE_POINTS) == 0 or update + 1 == updates):
+            about["curve"].append(_point(about["steps"], returns))
+            returns = []
+        if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES or update + 1 == updates:
+            weights.save(folder / CHECKPOINT, _snapshot(optimiser, gatherer))
+            saved = time.monotonic()
+        advance(update + 1, updates)
+    weights.save(folder / RESULT)
+    return weights
+
+
+def _point(steps: int, returns: list[float]) -> Json:
+    return {"steps": steps, "return": round(float(np.mean(returns)), 1), "episodes": len(returns)}
+
+
+def _improve(network: ActorCritic, optimiser: torch.optim.Optimizer, batch: Batch, recipe: Recipe) -> None:
+    targets = batch.values + batch.advantages
+    advantages = (batch.advantages - batch.advantages.mean()) / (batch.advantages.std() + 1e-5)
+    for _ in range(recipe.epochs):
+        for chosen in torch.randperm(len(targets), device=targets.device).split(recipe.minibatch):
+            index, order = batch.robots.index[chosen].sort(stable=True)
+            chosen = chosen[order]
+            mean, value = network(batch.tokens[chosen], Robots(batch.robots.context, batch.robots.used, index))
+            gain = log_probability(batch.actions[chosen], mean, network.log_std, batch.slots[chosen])
+            gain = gain - batch.log_probabilities[chosen]
+            if -gain.mean() > recipe.stop_at:
+                return
+            ratio, advantage, old = gain.exp(), advantages[chosen], batch.values[chosen]
+            surrogate = torch.min(ratio * advantage, ratio.clamp(1 - recipe.clip, 1 + recipe.clip) * advantage)
+            held = old + (value - old).clamp(-recipe.clip, recipe.clip)
+            error = torch.max((value - targets[chosen]) ** 2, (held - targets[chosen]) ** 2)
+            optimiser.zero_grad()
+            (0.25 * error.mean() - surrogate.mean()).backward()  # type: ignore[no-untyped-call]
+            torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 0.5, foreach=True)
+            optimiser.step()
+
+
+def _snapshot(optimiser: torch.optim.Optimizer, gatherer: Gatherer) -> dict[str, torch.Tensor]:
+    state = optimiser.state_dict()["state"]
+    rewards = [float(number) for number in asdict(gatherer.rewards).values()]
+    own = {"rewards": torch.tensor(rewards, dtype=torch.float64), "lengths": torch.tensor(gatherer.lengths)}
+    return own | {f"{n}.{name}": value for n, entry in state.items() for name, value in entry.items()}
+
+
+def _restore(extra: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer, gatherer: Gatherer) -> None:
+    if not extra:
+        return
+    gatherer.rewards, gatherer.lengths = Moments(*extra.pop("rewards").tolist()), extra.pop("lengths").numpy()
+    state: dict[int, dict[str, torch.Tensor]] = {}
+    for key, value in extra.items():
+        number, name = key.split(".")
+        state.setdefault(int(number), {})[name] = value
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})

@@ -1,0 +1,48 @@
+"""The settings of a training run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from certify.bench.unimal.networks import Shape
+
+#: The kinds of convention that are drawn afresh in each episode.
+CONVENTIONS = {"fixed": (), "axis": ("axis",), "all": ("axis", "zero", "order"), "canonical": ()}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are MetaMorph's published ones.
+
+    Attributes:
+        steps: The budget in control steps.
+        rollout: Control steps per environment between updates.
+        stop_at: End an update once a minibatch's mean fall in log-probability exceeds this.
+        balance_after: From this update on, draw robots inversely to their episodes' length.
+        ramp: The share of the budget over which randomised conventions are phased in.
+    """
+
+    shape: Shape
+    steps: int = 100_000_000
+    environments: int = 32
+    rollout: int = 2560
+    epochs: int = 8
+    minibatch: int = 5120
+    rate: float = 3e-4
+    warm_up: int = 5
+    discount: float = 0.99
+    smoothing: float = 0.95
+    clip: float = 0.2
+    stop_at: float = 0.2
+    balance_after: int = 30
+    ramp: float = 0.0
+
+
+def preset(name: str, family: str) -> Recipe:
+    """`paper` is the published recipe; `small` trains a walking policy in minutes on one core."""
+    modular = family == "modumorph"
+    if name == "paper":
+        return Recipe(Shape(family, dropout=0.0 if modular else 0.1), stop_at=0.05 if modular else 0.2)
+    small = Recipe(Shape(family, width=32, layers=2, heads=1, hidden=64, shared=True))
+    sizes = {"steps": 4_000_000, "environments": 128, "rollout": 32, "epochs": 2, "minibatch": 512}
+    return replace(small, rate=2e-3, smoothing=0.9, **sizes)  # type: ignore[arg-type]

@@ -1,0 +1,177 @@
+"""MetaMorph and ModuMorph at any size. Parameters are named as in their authors' checkpoints."""
+
+from __future__ import annotations
+
+import copy
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from certify.bench.unimal.scene import TOKENS
+from certify.bench.unimal.view import BLOCK, BODY, FEATURES, JOINTS, SLOTS, View
+from certify.spatial import Array
+
+FAMILIES = ("metamorph", "modumorph")
+CONTEXT = 35
+
+_S, _R = 0.70710678, 1.57079633
+_BODY_RANGE = (
+    [-0.5, -0.45, -0.49, -0.225, -0.225, -0.225, *[_S, -_S, -_S, 0] * 2, 1.17809725, 0.05, 0],
+    [0.5, 0.45, 2.04, 0.225, 0.225, 0, *[1, _S, _S, 0] * 2, 4.1887902, 0.1, 0.22627417],
+)
+_JOINT_RANGE = (
+    [-0.05, -0.05, 0, -_R, 0, -0.5000024, -0.5000024, -1, 0],
+    [0.05, 0.05, 0.05, 0, _R, 1, 1, 1, 300],
+)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The defaults are the published sizes. `shared`: the critic is a head on the actor's trunk."""
+
+    family: str
+    width: int = 128
+    layers: int = 5
+    heads: int = 2
+    hidden: int = 1024
+    dropout: float = 0.0
+    shared: bool = False
+
+
+def context_of(view: View) -> Array:
+    """ModuMorph's second input: the description columns, scaled by fixed ranges."""
+
+    def scaled(values: Array, bounds: tuple[list[float], list[float]]) -> Array:
+        low, high = np.array(bounds)
+        return 2 * (values - low) / (high - low + 1e-8) - (low != high)  # type: ignore[no-any-return]
+
+    body = scaled(view.description[:, BODY], _BODY_RANGE) * (view.body > 0)[:, None]
+    blocks = view.description[:, JOINTS].reshape(TOKENS, SLOTS, BLOCK)[..., 2:]
+    joints = scaled(blocks, _JOINT_RANGE) * (view.joint >= 0)[..., None]
+    return np.hstack([body, joints.reshape(TOKENS, -1)]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Robots:
+    """What stays the same through an episode.
+
+    Attributes:
+        context, used: ModuMorph's context and the tokens in use, for each of a few robots.
+        index: Which of those each sample is. Large batches must be sorted by it.
+    """
+
+    context: Tensor
+    used: Tensor
+    index: Tensor
+
+
+class _Block(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.heads = shape.heads
+        self.self_attn = nn.MultiheadAttention(shape.width, shape.heads)
+        self.linear1, self.linear2 = nn.Linear(shape.width, shape.hidden), nn.Linear(shape.hidden, shape.width)
+        self.norm1, self.norm2 = nn.LayerNorm(shape.width), nn.LayerNorm(shape.width)
+        if shape.family == "modumorph":
+            self.norm_context = nn.LayerNorm(shape.width)
+
+    def forward(self, x: Tensor, keys: Tensor | None, mask: Tensor, index: Tensor) -> Tensor:
+        weight, bias, cut = self.self_attn.in_proj_weight, self.self_attn.in_proj_bias, 2 * x.shape[-1]
+        normed = self.norm1(x)
+        source = normed if keys is None else self.norm_context(keys)
+        query, key = map(self._by_head, functional.linear(source, weight[:cut], bias[:cut]).chunk(2, -1))
+        scores = query @ key.mT / math.sqrt(query.shape[-1]) + (mask[index] if keys is None else mask)
+        # Softmax is several times faster on a CPU when it does not run along a short last axis.
+        attention = scores.movedim(-1, 0).softmax(0).movedim(0, -1)
+        value = self._by_head(functional.linear(normed, weight[cut:], bias[cut:]))
+        mixed = (attention if keys is None else attention[index]) @ value
+        x = x + self.self_attn.out_proj(mixed.transpose(1, 2).flatten(2))
+        return x + self.linear2(self.linear1(self.norm2(x)).relu())  # type: ignore[no-any-return]
+
+    def _by_head(self, x: Tensor) -> Tensor:
+        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # type: ignore[no-any-return]
+
+
+class _Transformer(nn.Module):
+    def __init__(self, shape: Shape, outputs: int) -> None:
+        super().__init__()
+        self.shape, width = shape, shape.width
+        block = _Block(shape)
+        blocks = nn.ModuleList(copy.deepcopy(block) for _ in range(shape.layers))
+        self.transformer_encoder = nn.ModuleDict({"layers": blocks})
+        self.limb_embed, self.decoder = nn.Linear(FEATURES, width), nn.Sequential(nn.Linear(width, outputs))
+        nn.init.uniform_(self.limb_embed.weight, -0.1, 0.1)
+        nn.init.uniform_(self.decoder.get_parameter("0.weight"), -0.01, 0.01)
+        nn.init.zeros_(self.decoder.get_parameter("0.bias"))
+        if shape.family == "metamorph":
+            self.pos_embedding = nn.ParameterDict({"pe": nn.Parameter(torch.randn(TOKENS, 1, width))})
+            return
+        self.context_embed_attention, self.context_embed_HN = (nn.Linear(CONTEXT, width) for _ in range(2))
+        self.context_encoder_attention, self.context_encoder_HN = (
+            nn.Sequential(nn.ReLU(), *(m for _ in range(n) for m in (nn.Linear(width, width), nn.ReLU())))
+            for n in (2, 1)
+        )
+        self.hnet_embed_weight = _generator(width, FEATURES * width, 0.1)
+        self.hnet_embed_bias = _generator(width, width, 0.0)
+        self.hnet_decoder_weight = nn.ModuleList([_generator(width, width * outputs, 0.01)])
+        self.hnet_decoder_bias = nn.ModuleList([_generator(width, outputs, 0.0)])
+
+    def forward(self, tokens: Tensor, robots: Robots) -> Tensor:
+        mask = torch.where(robots.used, 0.0, -1e9)[:, None, None, :]
+        scale, keys = math.sqrt(self.shape.width), None
+        if self.shape.family == "metamorph":
+            x = self.limb_embed(tokens) * scale + self.pos_embedding["pe"][: tokens.shape[1], 0]
+            x = functional.dropout(x, self.shape.dropout, self.training)
+        else:
+            keys = self.context_encoder_attention(self.context_embed_attention(robots.context))
+            code = self.context_encoder_HN(self.context_embed_HN(robots.context))
+            x = _per_token(tokens, self.hnet_embed_weight(code), self.hnet_embed_bias(code), robots.index) * scale
+        for block in self.transformer_encoder["layers"].children():
+            x = block(x, keys, mask, robots.index)
+        if keys is None:
+            return self.decoder(x)  # type: ignore[no-any-return]
+        return _per_token(x, self.hnet_decoder_weight[0](code), self.hnet_decoder_bias[0](code), robots.index)
+
+
+def _generator(width: int, outputs: int, spread: float) -> nn.Linear:
+    layer = nn.Linear(width, outputs)
+    nn.init.zeros_(layer.weight)
+    nn.init.uniform_(layer.bias, -spread, spread)
+    return layer
+
+
+def _per_token(x: Tensor, weight: Tensor, bias: Tensor, index: Tensor) -> Tensor:
+    """Apply each robot's own linear layer to each of its tokens."""
+    weight = weight.unflatten(-1, (x.shape[-1], -1))
+    if len(x) < 16 * len(weight):
+        return (x.unsqueeze(2) @ weight[index]).squeeze(2) + bias[index]
+    groups = x.transpose(0, 1).split(torch.bincount(index, minlength=len(weight)).tolist(), dim=1)
+    products = [group @ own for group, own in zip(groups, weight.unbind(), strict=True)]
+    return torch.cat(products, dim=1).transpose(0, 1) + bias[index]
+
+
+class ActorCritic(nn.Module):
+    """Inputs may leave out trailing tokens that no robot in the batch uses."""
+
+    log_std: Tensor
+
+    def __init__(self, shape: Shape, deviation: float = 0.9) -> None:
+        super().__init__()
+        self.shape = shape
+        self.mu_net = _Transformer(shape, SLOTS + shape.shared)
+        if not shape.shared:
+            self.v_net = _Transformer(shape, 1)
+        self.log_std = nn.Parameter(torch.full((1, TOKENS * SLOTS), math.log(deviation)), requires_grad=False)
+
+    def mean(self, tokens: Tensor, robots: Robots) -> Tensor:
+        return self.mu_net(tokens, robots)[..., :SLOTS]  # type: ignore[no-any-return]
+
+    def forward(self, tokens: Tensor, robots: Robots) -> tuple[Tensor, Tensor]:
+        """The mean action by token and slot, and the value."""
+        output, used = self.mu_net(tokens, robots), robots.used[robots.index]
+        values = (output if self.shape.shared else self.v_net(tokens, robots))[..., -1]
+        return output[..., :SLOTS], (values * used).sum(1) / used.sum(1)
