@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from certify import spatial
-from certify.match.tree import TreeSearch, run
+from certify.match.tree import TreeSearch
+from certify.tasks import run
 from certify.mechanism.model import Mechanism, Part, Ref
 from certify.verify.comparison import Comparison
 from certify.verify.obligations import Finding
@@ -39,7 +40,8 @@ def hint(pair: Comparison, finding: Finding) -> str | None:
     own, theirs = pair.a[finding.a].numbers(quantity), pair.b[finding.b].numbers(quantity)
     if not own or len(own) != len(theirs):
         return None
-    if quantity in _TURN_WITH_THE_AXIS and np.allclose(sorted(own), sorted(theirs), rtol=1e-4):
+    unturned = [own, np.negative(finding.gap.a) if quantity == "range" else own]
+    if quantity in _TURN_WITH_THE_AXIS and any(np.allclose(sorted(x), sorted(theirs), rtol=1e-4) for x in unturned):
         for name in _reversed_joints(pair, finding.a):
             return f"the axis of {name} was reversed without {_TURN_WITH_THE_AXIS[quantity]}"
     if quantity in ("range", "spring rest", "control range") and any(own):

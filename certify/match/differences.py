@@ -58,7 +58,7 @@ def _servo_family(pair: Comparison, finding: Finding) -> list[tuple[str, ...]]:
         return []
     laws = [(p.numbers("gain"), p.numbers("bias")) for p in (pair.a[finding.a], pair.b[finding.b])]
     servos = all(gain and bias[1] == -gain[0] for gain, bias in laws)
-    return [("gain", "bias")] if servos and laws[0][1][2] == laws[1][1][2] else []
+    return [("gain", "bias")] if servos else []
 
 
 class _Context:

@@ -154,8 +154,10 @@ class Proposer:
             offset += math.tau * round(((pins or [written])[0] - offset) / math.tau)
         slack = 0.6 * self.tolerance * scale
         pinned = [pin for pin in pins if abs(pin - offset) < slack]
+        low, high = link.joint.numbers("range") or (0.0, 0.5 * scale)
+        margin = 0.3 * self.tolerance * min(0.2 * (high - low), scale) if pinned else 0.3 * slack
         for plain in (0.0, written):
-            if abs(plain - (pinned or [offset])[0]) < (0.05 if pinned else 0.3) * slack:
+            if abs(plain - (pinned or [offset])[0]) < margin:
                 return plain + 0.0
         return (pinned or [offset])[0]
 

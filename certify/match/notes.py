@@ -32,7 +32,7 @@ def notes(pair: Comparison, a: Description, b: Description, gauge: GaugeMap) -> 
     yield from _keyframes(a.model, b.model, gauge)
     reversed_ = [block.b for block in gauge.blocks.get("controls", ()) if block.matrix[0, 0] < 0]
     if reversed_:
-        yield f"a policy must reverse its controls for {_some(reversed_)}: the axis or the gear was reversed alone"
+        yield f"the controls of {_some(reversed_)} act the other way, as when an axis is reversed without its gear"
     for kind, word in (("geom", "visual geoms"), ("cam", "cameras"), ("light", "lights")):
         own, theirs = _places(pair.a, a.model, kind), _places(pair.b, b.model, kind)
         moved = [

@@ -13,7 +13,7 @@ from certify import spatial
 from certify.gauge.witness import PartMap
 from certify.mechanism.model import PART_KINDS, Part, Ref
 from certify.verify.comparison import Comparison, Gap
-from certify.verify.laws import affine_law
+from certify.gauge.laws import affine_law
 from certify.verify.parts import part_gaps
 
 _MAX_TRIES = 12

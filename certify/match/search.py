@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from certify import spatial
 from certify.gauge.witness import Witness
 from certify.match.parts import PartPairing
-from certify.match.tree import Fit, TreeSearch, run
+from certify.match.tree import Fit, TreeSearch
+from certify.tasks import every_choice, run
 from certify.mechanism.model import LAYERS, Mechanism
 from certify.verify.comparison import Comparison
 from certify.verify.obligations import Audit, Finding, audit
@@ -68,7 +70,7 @@ def _best(search: TreeSearch, roots: list[Fit]) -> Match | None:
     total = sum(root.count for root in roots)
     coupled = _is_coupled(search)
     found = []
-    for witness in _witnesses(search, roots):
+    for witness in every_choice(partial(_witness, search, roots)):
         pair = _completed(search, witness)
         found.append(Match(pair, audit(pair, search.tolerance)))
         if len(found) == MAX_ENUMERATED or not (coupled or found[0].audit.failures):
@@ -93,37 +95,21 @@ def _is_coupled(search: TreeSearch) -> bool:
     return a.excludes or search.pair.b.excludes
 
 
-def _witnesses(search: TreeSearch, roots: list[Fit]) -> Iterator[Witness]:
-    """Every map that the fits allow, the preferred one first."""
-    choices: list[int] = []
-    while True:
-        widths: list[int] = []
-
-        def choose(width: int, widths: list[int] = widths) -> int:
-            if width == 1:
-                return 0
-            widths.append(width)
-            return choices[len(widths) - 1] if len(widths) <= len(choices) else 0
-
-        witness, waiting = Witness(), [roots[choose(len(roots))]]
-        while waiting:
-            fit = waiting.pop()
-            witness.links[fit.a] = fit.entry
-            witness.parts.update(fit.parts)
-            for twins in fit.twins:
-                unused = list(twins.b)
-                for child, usual, options in zip(twins.a, twins.b, twins.fits, strict=True):
-                    other = unused.pop(choose(len(unused)))
-                    if other != usual:
-                        options = run(search.fits(child, other, fit.entry, True))
-                    waiting += [options[choose(len(options))]] if options else []
-        yield witness
-        choices += [0] * (len(widths) - len(choices))
-        while choices and choices[-1] + 1 >= widths[len(choices) - 1]:
-            choices.pop()
-        if not choices:
-            return
-        choices[-1] += 1
+def _witness(search: TreeSearch, roots: list[Fit], choose: Callable[[int], int]) -> Witness:
+    """One of the maps that the fits allow. Choosing 0 throughout gives the preferred one."""
+    witness, waiting = Witness(), [roots[choose(len(roots))]]
+    while waiting:
+        fit = waiting.pop()
+        witness.links[fit.a] = fit.entry
+        witness.parts.update(fit.parts)
+        for twins in fit.twins:
+            unused = list(twins.b)
+            for child, usual, options in zip(twins.a, twins.b, twins.fits, strict=True):
+                other = unused.pop(choose(len(unused)))
+                if other != usual:
+                    options = run(search.fits(child, other, fit.entry, True))
+                waiting += [options[choose(len(options))]] if options else []
+    return witness
 
 
 def _completed(search: TreeSearch, witness: Witness) -> Comparison:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,28 +16,9 @@ from certify.mechanism.graph import graphs
 from certify.mechanism.landmarks import Landmarks
 from certify.mechanism.model import Mechanism, Ref
 from certify.spatial import Array
+from certify.tasks import Task
 from certify.verify.comparison import Comparison, parts_in_scope
 from certify.verify.obligations import link_gaps
-
-T = TypeVar("T")
-
-#: A computation that yields the computations it needs and is sent their results.
-Task = Generator[Any, Any, T]
-
-
-def run(task: Task[T]) -> T:
-    """Run nested tasks on a stack of our own, since trees are deeper than Python's."""
-    stack, value = [task], None
-    while True:
-        try:
-            stack.append(stack[-1].send(value))
-            value = None
-        except StopIteration as stop:
-            stack.pop()
-            value = stop.value
-            if not stack:
-                return stop.value  # type: ignore[no-any-return]
-
 
 @dataclass(eq=False)
 class Twins:

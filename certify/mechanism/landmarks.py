@@ -190,14 +190,19 @@ class Landmarks:
         return found
 
 
+def arms(landmarks: list[Landmark], origin: Array, length: float) -> Array:
+    """Every landmark as a vector without unit, seen from an origin."""
+    rows = [
+        (EYE3 if m.across is None else m.across) @ (m.vector - origin) / length if m.place else m.vector
+        for m in landmarks
+    ]
+    return np.array(rows).reshape(-1, 3)
+
+
 def _is_rich(landmarks: list[Landmark]) -> bool:
     """Whether landmarks leave a frame no continuous freedom."""
     origin, across = meeting(landmarks)
-    arms = [
-        m.vector if not m.place else (EYE3 if m.across is None else m.across) @ (m.vector - origin)
-        for m in landmarks
-    ]
-    return across is None and np.linalg.svd(np.array(arms), compute_uv=False)[1:2].sum() > 1e-3
+    return across is None and np.linalg.svd(arms(landmarks, origin, 1.0), compute_uv=False)[1:2].sum() > 1e-3
 
 
 def _pin_of(part: Part) -> dict[str, float]:

@@ -60,12 +60,19 @@ def lines(report: Report, limit: int = SHOWN) -> Iterator[str]:
     """The body of a report, with at most `limit` entries in each list."""
     if isinstance(report, Undecided):
         yield f"reason       {report.reason}."
-    for number, difference in enumerate(report.differences[:limit], 1):
+    alike: dict[object, list[Difference]] = {}
+    for place, one in enumerate(report.differences):
+        key = one.kind, one.quantity, value(one.value_a), value(one.value_b)
+        alike.setdefault(key if limit == SHOWN else place, []).append(one)
+    for number, (difference, *others) in enumerate(list(alike.values())[:limit], 1):
         yield f"{number}. [{difference.layer}] {title(difference)}"
         yield from (f"     {side}  {text}   {source}".rstrip() for side, text, source in sides(difference))
+        if others:
+            names = ", ".join(str(other.b or other.a) for other in others[:3])
+            yield f"     The same at {names}" + (f" and {len(others) - 3} more." if len(others) > 3 else ".")
         if difference.hint:
             yield f"     Likely cause: {difference.hint}."
-    yield from _rest(len(report.differences), limit, "differences")
+    yield from _rest(len(alike), limit, "differences")
     if isinstance(report, Different):
         for verdict in ("different", "equivalent", "undecided"):
             if layers := [layer for layer, word in report.layers.items() if word == verdict]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from certify import spatial
 from certify.gauge import derive
+from certify.gauge.laws import affine_law, coupling_law
 from certify.mechanism.model import Part, Ref
 from certify.verify.comparison import Comparison, Gap, Gaps, relative
 
@@ -46,23 +46,6 @@ def _gear(pair: Comparison, ref: Ref, part: Part, other: Part, quantity: str) ->
     yield Gap(part.layer, quantity, relative(own, theirs), own, theirs)
 
 
-def affine_law(
-    gain: Sequence[float],
-    bias: Sequence[float],
-    length: tuple[int, float],
-    control: tuple[int, float],
-) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """Gain and bias after the length and the control each change by a sign and an offset.
-
-    The force is (g0 + g1 length + g2 speed) control + b0 + b1 length + b2 speed, and it turns with
-    the length.
-    """
-    (turn, shift), (sign, offset) = length, control
-    g0, g1, g2 = sign * turn * gain[0], sign * gain[1], sign * gain[2]
-    b1, b2 = bias[1] - g1 * offset, bias[2] - g2 * offset
-    return (g0 - g1 * shift, g1, g2), (turn * bias[0] - g0 * offset - b1 * shift, b1, b2)
-
-
 def _force(pair: Comparison, ref: Ref, part: Part, other: Part, quantity: str) -> Gaps:
     entry = pair.witness.parts[ref]
     length = pair.witness.coordinate(pair.a, pair.b, ref)
@@ -74,20 +57,6 @@ def _force(pair: Comparison, ref: Ref, part: Part, other: Part, quantity: str) -
         floors = [f + abs(g * entry.control_offset) * 1e-6 for f, g in zip(floors, laws[0], strict=True)]
     constant, *slopes = map(relative, own, theirs, floors)
     yield Gap(part.layer, quantity, max(constant, *slopes), own, theirs, "", constant > max(slopes))
-
-
-def coupling_law(
-    numbers: Sequence[float], y: tuple[int, float], x: tuple[int, float], about: float
-) -> list[float]:
-    """The coefficients of y(x) in powers of (x - about), after y and x each change convention."""
-    *terms, centre = numbers
-    step = about - (x[0] * centre + x[1])
-    turned = [y[0] * x[0] ** power * term for power, term in enumerate(terms)]
-    result = [
-        sum(math.comb(n, k) * turned[n] * step ** (n - k) for n in range(k, 5)) for k in range(5)
-    ]
-    result[0] += y[1]
-    return result
 
 
 def _coupling(pair: Comparison, _: Ref, part: Part, other: Part, quantity: str) -> Gaps:

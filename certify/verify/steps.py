@@ -144,7 +144,10 @@ def _same_constraints(gauge: GaugeMap, data: Datas, slack: float, size: float) -
 
 
 def _depth_gap(pair: Comparison, data: Datas, size: float) -> float:
-    """The gap between the deepest overlaps of each two links, past what collision search allows."""
+    """The gap between the deepest overlaps of each two links, past what collision search allows.
+
+    That search can miss convex shapes that lie deep inside each other, so those say nothing.
+    """
     depths: dict[frozenset[int], list[float]] = {}
     for side, (mechanism, own) in enumerate(zip((pair.a, pair.b), data, strict=True)):
         link = {geom.address["geom"].start: geom.mounts[0].link for geom in mechanism.parts["geom"]}
@@ -152,7 +155,7 @@ def _depth_gap(pair: Comparison, data: Datas, size: float) -> float:
         for geoms, distance in zip(own.contact.geom.tolist(), own.contact.dist.tolist(), strict=True):
             entry = depths.setdefault(frozenset(link.get(geom, 0) for geom in geoms), [0.0, 0.0])
             entry[side] = max(entry[side], -distance)
-    excess = [abs(a - b) - 0.25 * max(a, b) - 1e-3 * size for a, b in depths.values()]
+    excess = [abs(a - b) - 0.25 * max(a, b) - 1e-3 * size for a, b in depths.values() if max(a, b) < 0.02 * size]
     return max([0.0, *excess]) / size
 
 

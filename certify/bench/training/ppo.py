@@ -81,11 +81,14 @@ def _point(steps: int, returns: list[float]) -> Json:
 def _improve(network: ActorCritic, optimiser: torch.optim.Optimizer, batch: Batch, recipe: Recipe) -> None:
     targets = batch.values + batch.advantages
     advantages = (batch.advantages - batch.advantages.mean()) / (batch.advantages.std() + 1e-5)
+    halves = recipe.bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16", False)
     for _ in range(recipe.epochs):
         for chosen in torch.randperm(len(targets), device=targets.device).split(recipe.minibatch):
             index, order = batch.robots.index[chosen].sort(stable=True)
             chosen = chosen[order]
-            mean, value = network(batch.tokens[chosen], Robots(batch.robots.context, batch.robots.used, index))
+            with torch.autocast("cpu", enabled=halves):
+                outputs = network(batch.tokens[chosen], Robots(batch.robots.context, batch.robots.used, index))
+            mean, value = (output.float() for output in outputs)
             gain = log_probability(batch.actions[chosen], mean, network.log_std, batch.slots[chosen])
             gain = gain - batch.log_probabilities[chosen]
             if -gain.mean() > recipe.stop_at:

@@ -20,6 +20,7 @@ class Recipe:
         stop_at: End an update once a minibatch's mean fall in log-probability exceeds this.
         balance_after: From this update on, draw robots inversely to their episodes' length.
         ramp: The share of the budget over which randomised conventions are phased in.
+        bfloat16: Compute updates in half precision on a CPU that has the instructions.
     """
 
     shape: Shape
@@ -36,6 +37,7 @@ class Recipe:
     stop_at: float = 0.2
     balance_after: int = 30
     ramp: float = 0.0
+    bfloat16: bool = False
 
 
 def preset(name: str, family: str) -> Recipe:
@@ -45,4 +47,4 @@ def preset(name: str, family: str) -> Recipe:
         return Recipe(Shape(family, dropout=0.0 if modular else 0.1), stop_at=0.05 if modular else 0.2)
     small = Recipe(Shape(family, width=32, layers=2, heads=1, hidden=64, shared=True))
     sizes = {"steps": 4_000_000, "environments": 128, "rollout": 32, "epochs": 2, "minibatch": 512}
-    return replace(small, rate=2e-3, smoothing=0.9, **sizes)  # type: ignore[arg-type]
+    return replace(small, rate=2e-3, smoothing=0.9, bfloat16=True, **sizes)  # type: ignore[arg-type]

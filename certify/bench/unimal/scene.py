@@ -23,6 +23,7 @@ def scene(description: Description) -> mujoco.MjModel:
     for element in root.xpath("contact | sensor | keyframe | option | size | .//body//site"):  # type: ignore[union-attr]
         element.getparent().remove(element)  # type: ignore[union-attr, arg-type]
     etree.SubElement(root, "option", timestep="0.005")
+    etree.SubElement(root, "size", memory="400K")
     floor = {"type": "box", "size": f"100 100 {FLOOR_TOP}", "condim": "3", "friction": "0.7 0.1 0.1"}
     etree.SubElement(etree.SubElement(root, "worldbody"), "geom", floor)
     model = mjcf.compile_tree(mjcf.without_large_textures(root), description.path, [], Origins())[1]

@@ -114,14 +114,11 @@ def turned(tokens: Array, sign: Array, offset: Array) -> Array:
 
 
 def _slot(model: mujoco.MjModel, hinge: int) -> int:
-    """UNIMAL's x and y hinges are where those axes go when z is turned onto the limb."""
+    """UNIMAL's x and y hinges are where those axes go when -z is turned onto the limb."""
     body = model.jnt_bodyid[hinge]
     if model.body_jntnum[body] == 2:
         return int(hinge - model.body_jntadr[body])
     limb = model.body_ipos[body]
-    if spatial.norm(limb[:2]) < 1e-9:
-        frame = spatial.EYE3
-    else:
-        frame = spatial.rotation_between(spatial.EYE3[2], limb / spatial.norm(limb))
+    frame = spatial.rotation_between(-spatial.EYE3[2], limb / (spatial.norm(limb) or 1.0))
     x, y, _ = np.abs(model.jnt_axis[hinge] @ frame)
     return int(y > x)

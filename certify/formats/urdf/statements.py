@@ -43,9 +43,10 @@ def restated(mechanism: Mechanism, robot: Robot, extras: dict[str, dict[str, Val
         values, element = dict(link.joint.values), robot.joints.get(link.joint.name)
         if element is not None and element.get("type") in SCALAR_TYPES and link.type != "world":
             values |= _joint_values(robot, element, link.joint)
-            values["reduction"] = Value("actuation", (reductions.get(link.joint.name, 1.0),))
+            if (reduction := reductions.get(link.joint.name, 1.0)) != 1:
+                values["reduction"] = Value("actuation", (reduction,))
         elif element is None and link.type == "slide":
-            values["part of"] = Value("kinematics", "a planar or floating joint")
+            values["part of"] = Value("", "a planar or floating joint")  # In no layer: only a mark.
         links.append(replace(link, joint=replace(link.joint, values=values)))
     geoms = tuple(_geom(robot, mechanism, geom, extras[geom.name]) for geom in mechanism.parts["geom"])
     return replace(mechanism, links=tuple(links), parts={**mechanism.parts, "geom": geoms})
@@ -80,13 +81,18 @@ def _joint_values(robot: Robot, joint: Element, part: Part) -> dict[str, Value]:
     return values
 
 
+def collision_of(robot: Robot, mechanism: Mechanism, geom: Part) -> tuple[Element, int, spatial.Array]:
+    """The element that a geom came from, its link, and its frame in that link."""
+    name, _, number = geom.name.rpartition(" collision ")
+    body = next(body for body in mechanism.bodies[1:] if body.name == name)
+    element = robot.links[name].findall("collision")[int(number) - 1]
+    return element, body.link, body.link_from_body @ robot.origin(element)
+
+
 def _geom(robot: Robot, mechanism: Mechanism, geom: Part, extra: dict[str, Value]) -> Part:
     """A mesh that was not read is known by its name and its whole frame."""
     if "scale" not in extra:
         return replace(geom, values={**geom.values, **extra})
-    name, _, number = geom.name.rpartition(" collision ")
-    body = mechanism.bodies[1 + [link for _, link in robot.descent].index(name)]
-    frame = body.link_from_body @ robot.origin(robot.links[name].findall("collision")[int(number) - 1])
     values = {key: value for key, value in geom.values.items() if key != "size"} | extra
-    mounts = (frame_mount("contact", "", body.link, spatial.tidy(frame)),)
+    mounts = (frame_mount("contact", "", *collision_of(robot, mechanism, geom)[1:]),)
     return replace(geom, type=UNREAD, values=values, mounts=mounts)

@@ -15,10 +15,10 @@ from lxml import etree
 
 from certify import spatial
 from certify.errors import FileError
-from certify.formats import xml
+from certify.formats import mjcf, xml
+from certify.formats.compiled import Origins
 from certify.formats.compiled.skeleton import Skeleton
 from certify.formats.description import Description
-from certify.formats.mjcf import FILE_ATTRIBUTES
 from certify.formats.xml import Element
 from certify.spatial import Array
 
@@ -74,9 +74,6 @@ class Document:
         self.__dict__.pop("worlds", None)
 
     def compile(self) -> mujoco.MjModel:
-        from certify.formats import mjcf
-        from certify.formats.compiled import Origins
-
         return mjcf.compile_tree(mjcf.without_large_textures(self.root), self.description.path, [], Origins())[1]
 
 
@@ -109,7 +106,7 @@ def path_from(folder: Path, file: Path) -> str:
 def relocate_assets(root: Element, folder: Path) -> None:
     """Turn absolute asset paths into ones that work from the output's folder."""
     for key, tags in (("meshdir", ("mesh", "hfield", "skin")), ("texturedir", ("texture",))):
-        uses = [(e, a) for e in root.iter(*tags) for a in FILE_ATTRIBUTES if e.get(a)]
+        uses = [(e, a) for e in root.iter(*tags) for a in mjcf.FILE_ATTRIBUTES if e.get(a)]
         if not uses:
             continue
         common = Path(os.path.commonpath([Path(e.get(a, "")).parent for e, a in uses]))

@@ -1,0 +1,48 @@
+"""Sums over a mechanism that no change of convention alters, each as an interval."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from certify import spatial
+from certify.mechanism.model import SCALAR_JOINTS, Mechanism
+
+Interval = tuple[float, float]
+
+
+def invariants(mechanism: Mechanism, layers: Collection[str], tolerance: float) -> dict[str, Interval]:
+    """Equivalent mechanisms have overlapping intervals under every name; an absent name is zero.
+
+    Names that start with `any` hold across formats too, where a root may be attached differently.
+    """
+    sums: dict[str, list[float]] = {}
+
+    def add(name: str, value: float, scale: float) -> None:
+        total = sums.setdefault(name, [0.0, 0.0])
+        total[0], total[1] = total[0] + value, total[1] + 3 * tolerance * scale
+
+    depths = [0]
+    for index, link in enumerate(mechanism.links[1:], 1):
+        scalar, length = link.type in SCALAR_JOINTS, mechanism.link_scales[index]
+        depths.append(depths[link.parent] + scalar)
+        prefix = f"any {link.type}" if scalar else link.type
+        add(f"{prefix} depths", 1 + depths[-1] ** 1.5, 1e-6)
+        add(f"{prefix} bends", abs(link.parent_from_link[:3, :3] @ link.axis @ mechanism.links[link.parent].axis), 1)
+        if "limits" in layers and scalar and (bounds := link.joint.numbers("range")):
+            add(f"{prefix} travel", bounds[1] - bounds[0], bounds[1] - bounds[0])
+        if "inertia" in layers and link.inertia.mass and link.type != "mocap":
+            moments = abs(link.inertia.tensor.trace())
+            add(f"{prefix} mass at depth {min(depths[-1], 8)}", abs(link.inertia.mass), abs(link.inertia.mass))
+            add(f"{prefix} moments", moments, 2 * moments + 1e-8 * abs(link.inertia.mass) * length**2)
+            if link.type == "hinge":
+                arm = spatial.norm(spatial.cross(link.axis, link.inertia.com))
+                add("any hinge arms", arm, arm + length + mechanism.link_scales[link.parent])
+    for part in (*(part for _, part in mechanism.all_parts()), mechanism.options):
+        if part.layer in layers:
+            add(f"{part.kind} {part.type.removeprefix('unread ')}", 1, 0)
+        for quantity, value in part.values.items():
+            plain = value.rule in ("fixed", "signed") or quantity in ("gear", "coefficients")
+            if plain and value.layer in layers and not part.turned and quantity != "scale":
+                size = sum(map(abs, part.numbers(quantity)))
+                add(f"{part.kind} {quantity}", size, size)
+    return {name: (value - slack, value + slack) for name, (value, slack) in sums.items() if value or slack}
