@@ -24,8 +24,8 @@ _GEOM = ("contype", "conaffinity", "condim", "priority", "friction", "solref", "
 
 def stated(part: Part, attributes: dict[str, str]) -> dict[str, Any]:
     """The part's quantities under these attribute names, where it has them."""
-    values = {name: part.values.get(quantity) for quantity, name in attributes.items()}
-    return {name: value.data for name, value in values.items() if value and value.data != "unlimited"}
+    values = [(name, part.values.get(quantity)) for quantity, name in attributes.items()]
+    return {name: value.data for name, value in values if value and value.data != "unlimited"}
 
 
 def compliance(part: Part) -> dict[str, Any]:
