@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from certify.api import proving
 from certify.errors import CertifyError, UnknownNameError
 from certify.files import PathLike
@@ -21,7 +23,9 @@ from certify.match.search import match as search
 from certify.mechanism.model import LAYERS, SCALAR_JOINTS
 from certify.report.model import Difference, Different, Equivalent, Report, Subject, Undecided
 from certify.verify.comparison import Comparison
+from certify.spatial import Array
 from certify.verify.obligations import Finding
+from certify.verify.rollout import gaps_over_time
 
 TOLERANCE = 1e-4
 MATCHING = ("auto", "names", "structure")
@@ -129,6 +133,13 @@ def decide(loaded: Loaded, request: Request, found: Match | None = None) -> tupl
     evidence = {"map": proof.gauge, "grade": proof.grade, "evidence": proof.evidence}
     verdicts = _by_layer(layers, "equivalent")
     return Equivalent(layers=verdicts, residuals=found.audit.residuals, **evidence, **common), pair
+
+
+def rollout(loaded: Loaded, pair: Comparison) -> tuple[Array, Array] | None:
+    """Times and position gaps of a free rollout; None unless all the joints are paired."""
+    gauge = _partial_map(loaded, pair)
+    with quiet_mujoco():
+        return gauge and gaps_over_time((loaded.a.model, loaded.b.model), gauge, np.random.default_rng(0), 100)
 
 
 def _by_layer(layers: tuple[str, ...], verdict: str) -> dict[str, str]:

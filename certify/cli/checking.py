@@ -65,10 +65,11 @@ def check(
         if rev:
             report = relabelled(report, a, b or a, rev)
     if html:
+        from certify.api.checking import rollout
         from certify.report.page import page
 
         files.refuse_to_replace(html, [d.path.parent / n for d in (loaded.a, loaded.b) for n in d.digests])
-        files.write_atomically(html, page(report, loaded, pair))
+        files.write_atomically(html, page(report, pair, rollout(loaded, pair)))
         written["page"] = html
     if isinstance(report, Equivalent) and not no_certificate and (output or not rev):
         written |= _signed(report, output, key)

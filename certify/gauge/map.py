@@ -105,15 +105,19 @@ class GaugeMap:
 
     def controls(self, ctrl: ArrayLike) -> Array:
         """Map `ctrl`."""
-        return self._apply("controls", self._checked("controls", ctrl))
+        return self.apply("controls", ctrl)
 
     def activations(self, act: ArrayLike) -> Array:
         """Map `act`."""
-        return self._apply("activations", self._checked("activations", act))
+        return self.apply("activations", act)
 
     def sensors(self, sensordata: ArrayLike) -> Array:
         """Map `sensordata`. A quaternion may come out negated, which is the same rotation."""
-        return self._apply("sensors", self._checked("sensors", sensordata))
+        return self.apply("sensors", sensordata)
+
+    def apply(self, array: str, values: ArrayLike) -> Array:
+        """Map an array other than positions and velocities, by its name in `blocks`."""
+        return self._apply(array, self._checked(array, values))
 
     def inverse(self) -> GaugeMap:
         """The map from B to A."""

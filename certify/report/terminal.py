@@ -58,8 +58,6 @@ def formula(joint: JointMap) -> str:
 
 def lines(report: Report, limit: int = SHOWN) -> Iterator[str]:
     """The body of a report, with at most `limit` entries in each list."""
-    if isinstance(report, Undecided):
-        yield f"reason       {report.reason}."
     alike: dict[object, list[Difference]] = {}
     for place, one in enumerate(report.differences):
         key = one.kind, one.quantity, value(one.value_a), value(one.value_b)
@@ -73,6 +71,13 @@ def lines(report: Report, limit: int = SHOWN) -> Iterator[str]:
         if difference.hint:
             yield f"     Likely cause: {difference.hint}."
     yield from _rest(len(alike), limit, "differences")
+    yield from summary(report, limit)
+
+
+def summary(report: Report, limit: int) -> Iterator[str]:
+    """Everything but the differences, as labelled lines."""
+    if isinstance(report, Undecided):
+        yield f"reason       {report.reason}."
     if isinstance(report, Different):
         for verdict in ("different", "equivalent", "undecided"):
             if layers := [layer for layer, word in report.layers.items() if word == verdict]:

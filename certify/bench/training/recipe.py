@@ -47,4 +47,4 @@ def preset(name: str, family: str) -> Recipe:
         return Recipe(Shape(family, dropout=0.0 if modular else 0.1), stop_at=0.05 if modular else 0.2)
     small = Recipe(Shape(family, width=32, layers=2, heads=1, hidden=64, shared=True))
     sizes = {"steps": 4_000_000, "environments": 128, "rollout": 32, "epochs": 2, "minibatch": 512}
-    return replace(small, rate=2e-3, smoothing=0.9, bfloat16=True, **sizes)  # type: ignore[arg-type]
+    return replace(small, rate=2e-3 if modular else 6e-4, smoothing=0.9, bfloat16=True, **sizes)  # type: ignore[arg-type]
