@@ -33,7 +33,8 @@ def causes(pair: Comparison, failures: list[Finding]) -> list[Difference]:
     kept = []
     for findings in by_part.values():
         stated = [f for f in findings if not any(_is(value, UNSTATED) for value in f.gap[3:5])]
-        own = {f.gap.quantity: f for f in stated or findings if not context.explains(f)}
+        own = {f.gap.quantity: f for f in (stated or findings)[::-1] if not context.explains(f)}
+        own = dict(reversed(own.items()))
         also: dict[str, list[str]] = {}
         for family in (*_TOGETHER, *_servo_family(pair, findings[0])):
             first, *rest = [quantity for quantity in family if quantity in own] or [""]
@@ -68,6 +69,7 @@ class _Context:
         self.pair = pair
         self.images = {entry.b: index for index, entry in pair.witness.links.items()}
         self.failed = {(f.a, f.gap.quantity) for f in failures}
+        self.firm = {(f.a, f.gap.quantity) for f in failures if not f.gap.fitted}
         self.lost = [{f[side] for f in failures if f[1 - side] is None} for side in (0, 1)]
         self.reweighed = {f.a[1] for f in failures if f.a and f.gap.layer == "inertia"}
         self.reshaped = {
@@ -97,6 +99,8 @@ class _Context:
         if finding.a is None or finding.b is None:
             return self._hangs_on_a_lost_part(ref, finding.a is None)
         part = pair.a[finding.a]
+        if finding.gap.fitted and part.kind in ("tendon", "equality", "actuator") and self._is_rescaled(finding.a):
+            return True
         if quantity == "collision filter":
             return self.refiltered or "pair" in self.kinds
         if quantity in part.groups:
@@ -108,6 +112,11 @@ class _Context:
         if quantity == "control range" and part.refs and (part.refs[0], "range") in self.failed:
             return _inherits_range(pair.a, part) or _inherits_range(pair.b, pair.b[finding.b])
         return False
+
+    def _is_rescaled(self, ref: Ref) -> bool:
+        """Whether a factor differs that the zero of this part's length or control depends on."""
+        own = any((ref, quantity) in self.firm for quantity in ("gear", "gain", "bias", "coefficients"))
+        return own or any(map(self._is_rescaled, self.pair.a[ref].refs))
 
     def _hangs_on_a_lost_part(self, ref: Ref, in_b: bool) -> bool:
         part = (self.pair.b if in_b else self.pair.a)[ref]

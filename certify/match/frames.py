@@ -102,24 +102,37 @@ class Fitting:
         """When strict, every frame that fits is close to one of these."""
         for origins in self._origins():
             for rotation in self._rotations(*origins):
-                yield self._placed(rotation, origins)
-                if not self.strict and self.type == "hinge":
-                    yield from (self._placed(rotation, pair) for pair in self._point_pairs(4))
+                yield (frame := self._placed(rotation, origins))
+                if not self.strict and self.type in ("hinge", "slide") and origins[0] is self.a.centre[0]:
+                    yield from (self._nudged(frame, *pair) for pair in self._place_pairs[:6])
         if not self.strict:
             yield self.guess
 
-    def _point_pairs(self, limit: int) -> list[tuple[Array, Array]]:
-        """Points that may correspond, those with the rarest labels first."""
-        points = [n for n, m in enumerate(self.a.marks) if m.place and m.across is None][:64]
-        partners = [np.flatnonzero(self.b.labels == self.a.labels[n]) for n in points]
-        ranked = sorted(zip(points, partners, strict=True), key=lambda entry: len(entry[1]))
-        return [(self.a.vectors[n], self.b.vectors[m]) for n, found in ranked for m in found[:4]][:limit]
+    @cached_property
+    def _place_pairs(self) -> list[tuple[int, int]]:
+        """Places that may correspond, those with the rarest labels first."""
+        places = [n for n, m in enumerate(self.a.marks) if m.place and m.label != "own axis"][:64]
+        partners = [np.flatnonzero(self.b.labels == self.a.labels[n]).tolist() for n in places]
+        ranked = sorted(zip(places, partners, strict=True), key=lambda entry: len(entry[1]))
+        return [(n, m) for n, found in ranked for m in found[:4]]
+
+    def _nudged(self, frame: Array, n: int, m: int) -> Array:
+        """Shift a frame along the joint's axis, so that one place comes nearest to another."""
+        axis = self.axes[1] if self.axes else spatial.ORIGIN
+        seen, apart = self.b.across[m] @ axis, self.b.vectors[m] - spatial.apply(frame, self.a.vectors[n])
+        start = frame[:3, 3] if self.type == "hinge" else self.guess[:3, 3]
+        apart += frame[:3, 3] - start
+        step = (seen @ apart) / (seen @ seen) if spatial.norm(seen) > 1e-3 else 0.0
+        return spatial.pose(frame[:3, :3], start + step * axis)
 
     def _origins(self) -> list[tuple[Array, Array]]:
         centres = self.a.centre[0], self.b.centre[0]
         if self.type == "ball":
             return [(spatial.ORIGIN, spatial.ORIGIN)]
-        return [centres] if self.strict or self.type == "hinge" else [centres, *self._point_pairs(6)]
+        if self.strict or self.type == "hinge":
+            return [centres]
+        points = [(n, m) for n, m in self._place_pairs if self.a.marks[n].across is None]
+        return [centres, *((self.a.vectors[n], self.b.vectors[m]) for n, m in points[:6])]
 
     def _rotations(self, origin_a: Array, origin_b: Array) -> Iterator[Array]:
         start = self.guess[:3, :3]

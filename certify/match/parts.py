@@ -21,8 +21,8 @@ _MAX_TRIES = 12
 
 def cost_of(gaps: Iterable[Gap], tolerance: float) -> float:
     """About one for each part that differs, a little more the more it differs."""
-    sizes = [min(gap.size, 1.0) for gap in gaps if not gap.size <= tolerance]
-    return 0.8 + 0.2 * min(len(sizes), 4) + 0.01 * max(sizes) if sizes else 0.0
+    sizes = {gap.quantity: min(gap.size, 1.0) for gap in gaps if not gap.size <= tolerance}
+    return 0.8 + 0.2 * min(len(sizes), 4) + 0.01 * max(sizes.values()) if sizes else 0.0
 
 
 @dataclass
@@ -75,8 +75,8 @@ class PartPairing:
 
     def _ranked(self, ref: Ref, others: list[Ref]) -> list[tuple[float, Ref]]:
         """Candidates with their relative distances; among the near ones, a namesake first."""
-        if len(others) == 1:
-            return [(0.0, others[0])]
+        if len(others) <= 1:
+            return [(0.0, other) for other in others]
         part, distances = self.pair.a[ref], np.zeros(len(others))
         mount = part.mounts[0] if part.mounts and not part.turned else None
         if mount and mount.point is not None and mount.shape != "plane":

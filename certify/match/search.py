@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 from certify import spatial
 from certify.gauge.witness import Witness
+from certify.match import couplings
 from certify.match.parts import PartPairing
 from certify.match.tree import Fit, TreeSearch
 from certify.tasks import every_choice, run
@@ -17,6 +19,7 @@ from certify.verify.obligations import Audit, Finding, audit
 
 #: Up to this many symmetric maps are each put to the verifier.
 MAX_ENUMERATED = 64
+_MAX_MENDS = 16
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def match(
 ) -> Match:
     """`by_name`: let names break ties between maps that are equally good."""
     search = TreeSearch(a, b, layers, tolerance, by_name)
-    best = _best(search, run(search.fits(0, 0, None, True)))
+    best = _strict(search)
     if best and not best.audit.failures and (layers == LAYERS or _is_unique(best, search)):
         return _along_start_pose(best, search)
     candidates = [best] if best else []
@@ -50,9 +53,33 @@ def match(
         found = Match(hinted, audit(hinted, tolerance))
         candidates.insert(0, replace(best, pair=hinted, audit=found.audit) if best else found)
     if all(candidate.audit.failures for candidate in candidates) and not best:
-        candidates += filter(None, [_best(search, run(search.fits(0, 0, None, False)))])
+        candidates += filter(None, [_best(search, run(search.fits(0, 0, None, False)), [])])
     best = min(candidates, key=lambda candidate: _badness(candidate.audit))
     return replace(best, doubt=_doubt(best, search)) if best.audit.failures else best
+
+
+def _strict(search: TreeSearch, mend: bool = True) -> Match | None:
+    """If only couplings fail, pin the offsets that would mend them and search again."""
+    tried: list[Match] = []
+    best = _best(search, run(search.fits(0, 0, None, True)), tried)
+    if best is None or not best.audit.failures or not mend:
+        return best
+    hopeful = (found for found in tried if all(failure.gap.fitted for failure in found.audit.failures))
+    mends = (
+        (found.pair.witness, offsets)
+        for found in itertools.islice(hopeful, 8)
+        for offsets in couplings.mending_offsets(found.pair, search.marks, found.audit.failures, search.tolerance)
+    )
+    for witness, offsets in itertools.islice(mends, _MAX_MENDS):
+        pair = search.pair
+        again = TreeSearch(pair.a, pair.b, tuple(pair.layers), search.tolerance, search.by_name)
+        for joint, offset in offsets.items():
+            again.marks[0].pins[joint]["coupled"] = 0.0
+            again.marks[1].pins[witness.links[joint].b]["coupled"] = offset
+        if (found := _strict(again, False)) and not found.audit.failures:
+            search.proposer.loose &= again.proposer.loose
+            return replace(found, counted=found.counted and len(tried) == 1)
+    return best
 
 
 def _is_unique(found: Match, search: TreeSearch) -> bool:
@@ -63,13 +90,12 @@ def _badness(result: Audit) -> tuple[int, int]:
     return len({(finding.a, finding.b) for finding in result.failures}), len(result.failures)
 
 
-def _best(search: TreeSearch, roots: list[Fit]) -> Match | None:
-    """Parts that span links may tell apart maps that the tree does not, so try each."""
+def _best(search: TreeSearch, roots: list[Fit], found: list[Match]) -> Match | None:
+    """Parts that span links may tell apart maps that the tree does not, so try each, into `found`."""
     if not roots:
         return None
     total = sum(root.count for root in roots)
     coupled = _is_coupled(search)
-    found = []
     for witness in every_choice(partial(_witness, search, roots)):
         pair = _completed(search, witness)
         found.append(Match(pair, audit(pair, search.tolerance)))
@@ -164,13 +190,13 @@ def _excuse(failure: Finding, found: Match, search: TreeSearch) -> str | None:
         return None
     if not found.counted or search.ambiguous:
         return "there are too many symmetric parts to try every way of pairing them"
-    refs, joints = [failure.a] if failure.a else [], set()
-    while refs and gap.fitted:
-        ref = refs.pop()
-        joints |= {ref[1]} if ref[0] == "joint" else set()
-        refs += found.pair.a[ref].refs
-    if joints & search.proposer.loose:
-        return "only a tendon or an equality fixes the zero of a round, unlimited joint"
+    links = found.pair.a.links
+    for joint in couplings.joints_behind(found.pair.a, failure.a) if failure.a and gap.fitted else ():
+        index = -1 if search.marks[0].pins[joint] else joint
+        while index >= 0:
+            if index in search.proposer.loose:
+                return f"nothing but a tendon or an equality fixes the zero of {links[joint].joint.name}, and no zero that we tried suits it"
+            index = -1 if links[index].type == "free" else links[index].parent
     return None
 
 
@@ -179,7 +205,7 @@ def completed(a: Mechanism, b: Mechanism, witness: Witness, tolerance: float) ->
     search = TreeSearch(a, b, LAYERS, tolerance, by_name=True)
     pair = _completed(search, witness)
     own = Match(pair, audit(pair, tolerance))
-    searched = _best(search, run(search.fits(0, 0, None, True)))
+    searched = _strict(search)
     if searched is None or own.audit.failures:
         return own
     return replace(own, symmetries=searched.symmetries, counted=searched.counted)

@@ -143,16 +143,17 @@ class Landmarks:
         if link.type == "free":
             return []
         marks = _both_ways("axis", link.axis) if link.type in SCALAR_JOINTS else []
-        point, across = (centre.vector, None) if centre else meeting(own)
-        if link.type == "hinge":
-            marks.append(Landmark("line", spatial.ORIGIN, True, _without(None, link.axis)))
-            if across is None:
-                marks.append(Landmark("pivot", link.axis * (link.axis @ point), True))
-        elif link.type == "ball":
-            marks.append(Landmark("pivot", spatial.ORIGIN, True))
-        else:
-            across = _without(across, link.axis) if link.type == "slide" else across
-            marks.append(Landmark("track", point, True, across))
+        if link.type in ("hinge", "ball"):
+            across = _without(None, link.axis) if link.type == "hinge" else None
+            marks.append(Landmark("line", spatial.ORIGIN, True, across))
+        # Two separate places, so that one edit to the link cannot move both.
+        places = [meeting([mark for mark in own if mark is not centre])] + [(centre.vector, None)] if centre else [meeting(own)]
+        for number, (point, across) in enumerate(places if link.type != "ball" else ()):
+            if link.type == "hinge" and across is None:
+                marks.append(Landmark(("pivot", number), link.axis * (link.axis @ point), True))
+            elif link.type != "hinge":
+                across = _without(across, link.axis) if link.type == "slide" else across
+                marks.append(Landmark(("track", number), point, True, across))
         return [_moved(mark, link.parent_from_link, link.type, index) for mark in marks]
 
     @cached_property
@@ -170,8 +171,8 @@ class Landmarks:
                     pins[quantity] = sum(numbers) / len(numbers)
             result.append(pins if link.type != "mocap" else {"written": 0.0})
         for part in map(self.mechanism.__getitem__, self.refs):
-            if len(part.refs) == 1 and part.refs[0][0] == "joint":
-                result[part.refs[0][1]].update(_pin_of(part))
+            if len(part.refs) == 1 and part.kind != "tendon" and part.refs[0][0] == "joint":
+                result[part.refs[0][1]].update(pin_of(part))
         return result
 
     def lifted(self, index: int, depth: int = _MAX_LIFT) -> list[Landmark]:
@@ -205,8 +206,10 @@ def _is_rich(landmarks: list[Landmark]) -> bool:
     return across is None and np.linalg.svd(arms(landmarks, origin, 1.0), compute_uv=False)[1:2].sum() > 1e-3
 
 
-def _pin_of(part: Part) -> dict[str, float]:
-    """Where a servo rests in the middle of its control range, or an equality holds its joint."""
+def pin_of(part: Part) -> dict[str, float]:
+    """A tendon's middle, where a servo rests in mid-range, or where an equality holds its joint."""
+    if part.kind == "tendon":
+        return {q: sum(ends) / 2 for q in ("range", "spring rest") if (ends := part.numbers(q))}
     if "rest pose" in part.values:
         return {"written": 0.0}
     if part.kind == "equality":

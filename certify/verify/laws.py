@@ -25,7 +25,8 @@ def _rest_pose(pair: Comparison, ref: Ref, part: Part, _: Part, quantity: str) -
     own = pair.witness.links[link.parent].b_from_a @ link.parent_from_link
     theirs = pair.b.links[entry.b].parent_from_link @ entry.b_from_a
     apart = own - theirs
-    size = max(spatial.norm(apart[:3, :3]), spatial.norm(apart[:3, 3]) / pair.length(index))
+    shift = spatial.norm(apart[:3, 3]) / pair.length(index) if link.type == "free" else 0.0
+    size = max(spatial.norm(apart[:3, :3]) / math.sqrt(2), shift)
     poses = (np.concatenate([p[:3, 3], spatial.quaternion_of(p[:3, :3])]) for p in (own, theirs))
     yield Gap(part.values[quantity].layer, quantity, size, next(poses), next(poses), "", True)
 
@@ -56,7 +57,8 @@ def _force(pair: Comparison, ref: Ref, part: Part, other: Part, quantity: str) -
     if quantity == "bias":
         floors = [f + abs(g * entry.control_offset) * 1e-6 for f, g in zip(floors, laws[0], strict=True)]
     constant, *slopes = map(relative, own, theirs, floors)
-    yield Gap(part.layer, quantity, max(constant, *slopes), own, theirs, "", constant > max(slopes))
+    yield Gap(part.layer, quantity, constant, own, theirs, "", bool(floors[0]))
+    yield Gap(part.layer, quantity, max(slopes), own, theirs)
 
 
 def _coupling(pair: Comparison, _: Ref, part: Part, other: Part, quantity: str) -> Gaps:
@@ -68,7 +70,9 @@ def _coupling(pair: Comparison, _: Ref, part: Part, other: Part, quantity: str) 
     floors = [sum(abs(theirs[n]) * reach ** (n - k) for n in range(k + 1, 5)) for k in range(5)]
     constant = abs(own[0] - theirs[0]) / (floors[0] + pair.span(part.refs[0]))
     higher = max(map(relative, own[1:], theirs[1:], floors[1:]))
-    yield Gap(part.layer, quantity, max(constant, higher), own, theirs, "", constant > higher)
+    yield Gap(part.layer, quantity, max(constant, higher), own, theirs, "", True)
+    if degree := max(k for k in range(5) if own[k] or theirs[k] or not k):  # No offset mends this term.
+        yield Gap(part.layer, quantity, relative(own[degree], theirs[degree]), own, theirs)
 
 
 def _weld(pair: Comparison, _: Ref, part: Part, other: Part, quantity: str) -> Gaps:

@@ -72,17 +72,18 @@ def value_gaps(pair: Comparison, ref: Ref, part: Part, other: Part) -> Gaps:
         elif own.rule == theirs.rule == "law":
             yield from laws.law_gaps(pair, ref, part, other, quantity)
         else:
-            yield _value_gap(pair, ref, quantity, own, theirs)
+            yield from _value_gaps(pair, ref, quantity, own, theirs)
     for quantity, theirs in other.values.items():
         if quantity not in part.values and theirs.layer in pair.layers:
             yield Gap(theirs.layer, quantity, math.inf, UNSTATED, theirs.data, theirs.unit)
 
 
-def _value_gap(pair: Comparison, ref: Ref, quantity: str, own: Value, theirs: Value) -> Gap:
+def _value_gaps(pair: Comparison, ref: Ref, quantity: str, own: Value, theirs: Value) -> Gaps:
     unit = own.unit or theirs.unit
     if isinstance(own.data, str):
         size = 0.0 if own.data == theirs.data else math.inf
-        return Gap(own.layer, quantity, size, own.data, theirs.data, unit)
+        yield Gap(own.layer, quantity, size, own.data, theirs.data, unit)
+        return
     data, placed = own.data, own.rule in ("position", "control")
     if own.rule != "fixed":
         if own.rule in ("control", "rate"):
@@ -93,22 +94,23 @@ def _value_gap(pair: Comparison, ref: Ref, quantity: str, own: Value, theirs: Va
     if isinstance(theirs.data, str) or len(data) != len(theirs.data) or own.rule != theirs.rule:
         size = math.inf
     elif placed:
-        size = _position_gap(data, theirs.data, pair.span(ref))
+        shift, size = _position_gaps(data, theirs.data, pair.span(ref))
+        yield Gap(own.layer, quantity, shift, data, theirs.data, unit, True)
     else:
         size = max(map(relative, data, theirs.data))
-    return Gap(own.layer, quantity, size, data, theirs.data, unit, placed)
+    yield Gap(own.layer, quantity, size, data, theirs.data, unit)
 
 
-def _position_gap(own: tuple[float, ...], theirs: tuple[float, ...], span: float) -> float:
-    """Points of a coordinate, whose zero is arbitrary: the scale comes from their spread.
+def _position_gaps(own: tuple[float, ...], theirs: tuple[float, ...], span: float) -> tuple[float, float]:
+    """The gaps in the place and the spread of points, whose scale comes from that spread.
 
     Rounding grows with the distance from zero, and so does the scale, up to a cap.
     """
     apart = max(abs(a - b) for a, b in zip(own, theirs, strict=True))
     if not apart:
-        return 0.0
+        return 0.0, 0.0
     widths = own[-1] - own[0], theirs[-1] - theirs[0]
     width = min(widths)
     scale = 0.1 * width + min(width, 0.1) if width else span
     scale += min(0.1 * max(map(abs, (*own, *theirs))), 2 * scale)
-    return max(apart / scale, relative(*widths, scale))
+    return apart / scale, relative(*widths, scale)

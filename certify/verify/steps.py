@@ -77,7 +77,7 @@ def compare(
         result.record("linkPoses", _pose_gap(pair, gauge, data))
         if "inertia" not in pair.layers:
             continue
-        if noise < 1 and not _same_constraints(gauge, data, 1e-9 + 10 * noise, first.stat.extent):
+        if noise < 1 and not _same_constraints(pair, gauge, data, 1e-9 + 10 * noise, first.stat.extent):
             result.with_other_points += 1
             result.record("contactDepths", _depth_gap(pair, data, first.stat.extent))
             _forward(models, data, both, disable_bit("CONSTRAINT"))
@@ -129,7 +129,7 @@ def _pose_gap(pair: Comparison, gauge: GaugeMap, data: Datas) -> float:
     )  # type: ignore[no-any-return]
 
 
-def _same_constraints(gauge: GaugeMap, data: Datas, slack: float, size: float) -> bool:
+def _same_constraints(pair: Comparison, gauge: GaugeMap, data: Datas, slack: float, size: float) -> bool:
     own, theirs = data
     if (own.ncon, own.nefc) != (theirs.ncon, theirs.nefc):
         return False
@@ -138,9 +138,18 @@ def _same_constraints(gauge: GaugeMap, data: Datas, slack: float, size: float) -
     apart = spatial.norms(spatial.apply(gauge.world, own.contact.pos)[:, None] - theirs.contact.pos)
     apart += np.abs(own.contact.dist[:, None] - theirs.contact.dist)
     normals = (own.contact.frame[:, :3] @ gauge.world[:3, :3].T)[:, None]
-    tilt = spatial.norms(np.cross(normals, theirs.contact.frame[:, :3]))
-    near = (apart <= slack * size) & (tilt <= 10 * slack)
+    first, second = (_links_in_contact(pair, side, data[side]) for side in (0, 1))
+    same, swapped = ((first[:, None] == ends).all(axis=2) for ends in (second, second[:, ::-1]))
+    tilt = spatial.norms(normals - np.where(same, 1, -1)[..., None] * theirs.contact.frame[:, :3])
+    near = (same | swapped) & (apart <= slack * size) & (tilt <= 10 * slack)
     return bool(near.any(axis=0).all() and near.any(axis=1).all())
+
+
+def _links_in_contact(pair: Comparison, side: int, data: mujoco.MjData) -> Array:
+    """The two links of each contact, in B's numbering."""
+    bodies = (pair.a, pair.b)[side].bodies
+    links = [bodies[body].link for body in data.model.geom_bodyid[data.contact.geom].ravel().tolist()]
+    return np.reshape(links if side else [pair.witness.links[link].b for link in links], (-1, 2))
 
 
 def _depth_gap(pair: Comparison, data: Datas, size: float) -> float:
@@ -149,11 +158,9 @@ def _depth_gap(pair: Comparison, data: Datas, size: float) -> float:
     That search can miss convex shapes that lie deep inside each other, so those say nothing.
     """
     depths: dict[frozenset[int], list[float]] = {}
-    for side, (mechanism, own) in enumerate(zip((pair.a, pair.b), data, strict=True)):
-        link = {geom.address["geom"].start: geom.mounts[0].link for geom in mechanism.parts["geom"]}
-        link = link if side else {geom: pair.witness.links[n].b for geom, n in link.items()}
-        for geoms, distance in zip(own.contact.geom.tolist(), own.contact.dist.tolist(), strict=True):
-            entry = depths.setdefault(frozenset(link.get(geom, 0) for geom in geoms), [0.0, 0.0])
+    for side, own in enumerate(data):
+        for links, distance in zip(_links_in_contact(pair, side, own).tolist(), own.contact.dist.tolist(), strict=True):
+            entry = depths.setdefault(frozenset(links), [0.0, 0.0])
             entry[side] = max(entry[side], -distance)
     excess = [abs(a - b) - 0.25 * max(a, b) - 1e-3 * size for a, b in depths.values() if max(a, b) < 0.02 * size]
     return max([0.0, *excess]) / size

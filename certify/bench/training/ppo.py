@@ -37,14 +37,19 @@ def train(
     torch.manual_seed(seed)
     settings = {"robots": list(robots), "conventions": conventions, "seed": seed, "recipe": asdict(recipe)}
     progress = {"steps": 0, "seconds": 0.0, "curve": [], "startedFrom": start.about.get("steps") if start else None}
-    weights = start or Weights(ActorCritic(recipe.shape))
+    weights = start or _untrained(recipe)
     weights.about, extra = settings | progress, {}
     if (folder / CHECKPOINT).exists():
         weights, extra = load_with_extra(folder / CHECKPOINT)
         if any(weights.about.get(key) != value for key, value in settings.items()):
             raise FileError(folder, "holds a run with other settings. Choose another folder.")
     network, about = weights.network.to("cuda" if torch.cuda.is_available() else "cpu").train(), weights.about
-    optimiser = torch.optim.Adam([p for p in network.parameters() if p.requires_grad], eps=1e-5, fused=True)
+    learned = [(name, value) for name, value in network.named_parameters() if value.requires_grad]
+    groups = [
+        {"params": [value for name, value in learned if ("limb_embed" in name) == first], "scale": scale}
+        for first, scale in ((False, 1.0), (True, recipe.input_scale))
+    ]
+    optimiser = torch.optim.Adam(groups, eps=1e-5, fused=True)
     random = np.random.default_rng([seed, about["steps"]])
     torch.manual_seed(int(random.integers(2**62)))
     gatherer = Gatherer(list(robots.values()), CONVENTIONS[conventions], recipe, random)
@@ -56,7 +61,8 @@ def train(
     for update in range(about["steps"] // size, updates):
         clock = time.process_time()
         warmth = min(1.0, 0.1 + 0.9 * update / recipe.warm_up)
-        optimiser.param_groups[0]["lr"] = recipe.rate * warmth * (1 + math.cos(math.pi * update / updates)) / 2
+        for group in optimiser.param_groups:
+            group["lr"] = group["scale"] * recipe.rate * warmth * (1 + math.cos(math.pi * update / updates)) / 2
         gatherer.balanced = update >= recipe.balance_after
         gatherer.randomness = min(1.0, update / updates / recipe.ramp) if recipe.ramp else 1.0
         _improve(network, optimiser, gatherer.gather(weights), recipe)
@@ -72,6 +78,13 @@ def train(
         advance(update + 1, updates)
     weights.save(folder / RESULT)
     return weights
+
+
+def _untrained(recipe: Recipe) -> Weights:
+    network = ActorCritic(recipe.shape)
+    for name, value in network.state_dict().items():
+        value *= recipe.input_scale if "limb_embed" in name else 1
+    return Weights(network)
 
 
 def _point(steps: int, returns: list[float]) -> Json:
@@ -99,7 +112,7 @@ def _improve(network: ActorCritic, optimiser: torch.optim.Optimizer, batch: Batc
             error = torch.max((value - targets[chosen]) ** 2, (held - targets[chosen]) ** 2)
             optimiser.zero_grad()
             (0.25 * error.mean() - surrogate.mean()).backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 0.5, foreach=True)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, foreach=True)
             optimiser.step()
 
 

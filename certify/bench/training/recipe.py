@@ -21,6 +21,8 @@ class Recipe:
         balance_after: From this update on, draw robots inversely to their episodes' length.
         ramp: The share of the budget over which randomised conventions are phased in.
         bfloat16: Compute updates in half precision on a CPU that has the instructions.
+        input_scale: Scales MetaMorph's first weights and their learning rate. At 1 they drown out
+            a narrow network's blocks and position embedding, and it learns little.
     """
 
     shape: Shape
@@ -38,6 +40,7 @@ class Recipe:
     balance_after: int = 30
     ramp: float = 0.0
     bfloat16: bool = False
+    input_scale: float = 1.0
 
 
 def preset(name: str, family: str) -> Recipe:
@@ -47,4 +50,4 @@ def preset(name: str, family: str) -> Recipe:
         return Recipe(Shape(family, dropout=0.0 if modular else 0.1), stop_at=0.05 if modular else 0.2)
     small = Recipe(Shape(family, width=32, layers=2, heads=1, hidden=64, shared=True))
     sizes = {"steps": 4_000_000, "environments": 128, "rollout": 32, "epochs": 2, "minibatch": 512}
-    return replace(small, rate=2e-3 if modular else 6e-4, smoothing=0.9, bfloat16=True, **sizes)  # type: ignore[arg-type]
+    return replace(small, rate=2e-3 if modular else 3e-3, input_scale=1.0 if modular else 0.18, smoothing=0.9, bfloat16=True, **sizes)  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""Random robots, disguises and physical edits. None of it knows how the matcher works."""
