@@ -43,7 +43,7 @@ def sha256(data: bytes) -> str:
 
 
 def write_atomically(
-    path: PathLike, data: str | bytes, *, private: bool = False, replace: bool = True
+    path: PathLike, data: str | bytes | Iterable[bytes], *, private: bool = False, replace: bool = True
 ) -> None:
     """Write the whole file or nothing.
 
@@ -60,7 +60,8 @@ def write_atomically(
         )
         try:
             with os.fdopen(descriptor, "wb") as stream:
-                stream.write(data.encode() if isinstance(data, str) else data)
+                data = data.encode() if isinstance(data, str) else data
+                stream.writelines([data] if isinstance(data, bytes) else data)
             (os.replace if replace else os.link)(draft, target)
         finally:
             draft.unlink(missing_ok=True)

@@ -19,14 +19,16 @@ from soundness import cases
 from certify.workers import spread
 
 
-def run_case(robots, job):
-    sort, seed = job
+def run_seed(robots, seed):
     with tempfile.TemporaryDirectory() as folder:
         try:
-            result = getattr(cases, f"{sort}_case")(seed, folder, robots)
+            return cases.both_cases(seed, folder, robots)
         except Exception as error:
-            result = {"verdict": "error", "field": "", "detail": repr(error)}
-    return {"sort": sort, "seed": seed, **result}
+            return failed(seed, error)
+
+
+def failed(seed, error):
+    return [{"sort": "gauged", "seed": seed, "field": "", "verdict": "error", "detail": repr(error)}]
 
 
 def summary(rows):
@@ -57,16 +59,13 @@ def main():
     options.log.parent.mkdir(parents=True, exist_ok=True)
     with options.log.open("a+") as log:
         log.seek(0)
-        rows = [json.loads(line) for line in log if line.endswith("}\n")]
-        done = {(row["sort"], row["seed"]) for row in rows}
-        seeds = range(options.first, options.first + options.pairs)
-        jobs = [(sort, seed) for seed in seeds for sort in ("gauged", "edited") if (sort, seed) not in done]
+        rows = [row for line in log if line.endswith("]\n") for row in json.loads(line)]
+        seeds = set(range(options.first, options.first + options.pairs)) - {row["seed"] for row in rows}
         log.write("\n")
-        for job, row in spread(partial(run_case, robots), jobs, options.jobs):
-            if isinstance(row, Exception):
-                row = {"sort": job[0], "seed": job[1], "verdict": "error", "field": "", "detail": str(row)}
-            rows.append(row)
-            print(json.dumps(row), file=log, flush=True)
+        for seed, found in spread(partial(run_seed, robots), sorted(seeds), options.jobs):
+            found = failed(seed, found) if isinstance(found, Exception) else found
+            rows += found
+            print(json.dumps(found), file=log, flush=True)
     sys.exit(summary(rows))
 
 

@@ -40,6 +40,7 @@ class Request:
     matching: str = "auto"
     base: str | None = None
     seed: int = 0
+    counterexample: bool = True
 
     @staticmethod
     def of(only: Iterable[str] | None, tolerance: float, matching: str = "auto", base: str | None = None, seed: int = 0) -> Request:
@@ -124,7 +125,7 @@ def decide(loaded: Loaded, request: Request, found: Match | None = None) -> tupl
         open_ = [f.gap.layer for f in found.audit.failures] + [u[0] for m in (a, b) for u in m.unsupported]
         verdicts |= {layer: "undecided" for layer in open_ if layer in layers}
         verdicts |= {f.gap.layer: "different" for f in failures if f.gap.layer in layers}
-        return _different(loaded, pair, failures, gauge, common | {"layers": verdicts}), pair
+        return _different(loaded, pair, failures, gauge if request.counterexample else None, common | {"layers": verdicts}), pair
     if reason := next(iter(unknown.values()), None) or proving.unsupported(loaded, layers):
         return undecided(reason)
     proof = proving.prove(loaded, pair, found.audit, request.seed)

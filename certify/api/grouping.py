@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from certify.api.checking import TOLERANCE, Request, decide
@@ -93,7 +93,7 @@ def _classes(request: Request, settings: Settings, block: list[str]) -> Grouping
     for path in block:
         description, doubts = load(path, settings), []
         for first, members in zip(firsts, result.groups, strict=True):
-            report = decide(paired(first, description, settings), request)[0]
+            report = decide(paired(first, description, settings), replace(request, counterexample=False))[0]
             if report:
                 members.append(path)
                 break

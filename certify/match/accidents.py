@@ -78,7 +78,7 @@ def is_mirror_image(a: Mechanism, b: Mechanism, tolerance: float) -> bool:
     plain = [replace(side, gravity=None) for side in (a, b)]
 
     def fits(first: Mechanism) -> bool:
-        return bool(run(TreeSearch(first, plain[1], layers, 10 * tolerance).fits(0, 0, None, True)))
+        return bool(run(TreeSearch(first, plain[1], layers, 10 * tolerance).fits(0, 0, None)))
 
     return not fits(plain[0]) and fits(_mirrored(plain[0]))
 

@@ -29,13 +29,15 @@ def mending_offsets(
     pair: Comparison, marks: list[Landmarks], failures: list[Finding], tolerance: float
 ) -> Iterator[dict[int, float]]:
     """Offsets for a few unpinned joints, fewest first, with which every coupling would hold."""
-    involved = {joint for f in failures if f.a and f.a[0] in ("tendon", "equality", "actuator") for joint in joints_behind(pair.a, f.a)}
+    involved = {joint for f in failures if f.gap.fitted and f.a and f.a[0] in ("tendon", "equality", "actuator") for joint in joints_behind(pair.a, f.a)}
     free = sorted(joint for joint in involved if joint in pair.witness.links and not marks[0].pins[joint])[:_MAX_JOINTS]
     for count in sorted({1, 2, len(free)} & set(range(1, len(free) + 1))):
         for joints in itertools.combinations(free, count):
             offsets = np.array([pair.witness.links[joint].offset for joint in joints])
-            for _ in range(8):
+            for _ in range(5):
                 misfit = _misfits(pair, joints, offsets)
+                if np.abs(misfit).max() < 1e-13:
+                    break
                 slopes = np.array([_misfits(pair, joints, offsets + 1e-6 * unit) - misfit for unit in np.eye(count)]).T
                 offsets = offsets - np.linalg.lstsq(slopes / 1e-6, misfit, rcond=1e-6)[0]
             if np.abs(_misfits(pair, joints, offsets)).max() < tolerance:

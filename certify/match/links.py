@@ -33,16 +33,19 @@ class Proposer:
         self._palette = Palette()
         self._clouds: dict[tuple[int, int, bool, bool], Cloud] = {}
 
-    def _cloud(self, side: int, index: int, strict: bool, lifted: bool) -> Cloud:
-        key = side, index, strict, lifted
+    def _cloud(self, side: int, index: int, alike: bool, lifted: bool) -> Cloud:
+        key = side, index, alike, lifted
         if key not in self._clouds:
             marks = self.marks[side].lifted(index) if lifted else self.marks[side].own[index]
-            colours = self.graphs[side].colours if strict else None
+            colours = self.graphs[side].colours if alike else None
             self._clouds[key] = Cloud.of(marks, self._palette, colours)
         return self._clouds[key]
 
-    def maps(self, a: int, b: int, above: Array, strict: bool) -> Iterator[LinkMap]:
-        """Candidates for link `a` as link `b`, when `above` is the parents' frame change."""
+    def maps(self, a: int, b: int, above: Array, strict: bool, alike: bool = True) -> Iterator[LinkMap]:
+        """Candidates for link `a` as link `b`, when `above` is the parents' frame change.
+
+        Strict ones carry every landmark across. `alike`: between subtrees that look alike, too.
+        """
         link, other = self.a.links[a], self.b.links[b]
         mounted = above @ link.parent_from_link
         lean = float((mounted[:3, :3] @ link.axis) @ (other.parent_from_link[:3, :3] @ other.axis))
@@ -51,7 +54,7 @@ class Proposer:
             signs = [] if strict else [1, -1]
         for sign in signs:
             pins = self._pinned_offsets(a, b, sign)
-            for frame in self._frames(a, b, mounted, sign, pins, strict):
+            for frame in self._frames(a, b, mounted, sign, pins, strict, strict and alike):
                 yield LinkMap(b, frame, sign, self._offset(a, other, mounted, frame, sign, pins))
 
     def _pinned_offsets(self, a: int, b: int, sign: int) -> list[float]:
@@ -59,7 +62,7 @@ class Proposer:
         return [theirs[name] - sign * own[name] for name in own if name in theirs]
 
     def _frames(
-        self, a: int, b: int, mounted: Array, sign: int, pins: list[float], strict: bool
+        self, a: int, b: int, mounted: Array, sign: int, pins: list[float], strict: bool, alike: bool
     ) -> Iterator[Array]:
         link, other = self.a.links[a], self.b.links[b]
         axes = (link.axis, sign * other.axis) if link.type in SCALAR_JOINTS else None
@@ -73,13 +76,13 @@ class Proposer:
             if strict:
                 return
         length = min(self.a.link_scales[a], self.b.link_scales[b])
-        clouds = self._cloud(0, a, strict, False), self._cloud(1, b, strict, False)
+        clouds = self._cloud(0, a, alike, False), self._cloud(1, b, alike, False)
         fitting = Fitting(*clouds, link.type, guesses[0], axes, length, self.tolerance, strict)
         if pins and strict:  # The joint alone fixes the frame.
             yield self._polished(fitting, guesses[0])
             return
         if not fitting.settled and not pins:
-            fitting = replace(fitting, a=self._cloud(0, a, strict, True), b=self._cloud(1, b, strict, True))
+            fitting = replace(fitting, a=self._cloud(0, a, alike, True), b=self._cloud(1, b, alike, True))
             if not fitting.settled:
                 self.loose.add(a)
         if link.type in ("free", "ball") and not pins and fitting.sharpness < 1e-3:
@@ -102,6 +105,7 @@ class Proposer:
     def _most_promising(self, fitting: Fitting, frames: list[Array]) -> list[Array]:
         """The distinct frames that carry the most landmarks across, and the joint's own guess."""
         scores = []
+        frames = list({(frame.round(9) + 0.0).tobytes(): frame for frame in frames[::-1]}.values())[::-1]
         for frame in frames:
             misfits = spatial.norms(fitting.misfits(frame)[0]) / self.tolerance
             scores.append(float(np.sum(misfits > 1) + 0.01 * np.log1p(misfits).sum().round(1)))
@@ -121,7 +125,8 @@ class Proposer:
         plain[:3, 3] = frame[:3, 3]
         if spatial.norm(frame[:3, 3]) < 3 * self.tolerance * fitting.length:
             plain[:3, 3] = 0.0
-        worst, apart = misfits.max(initial=0.0), spatial.norm(plain - frame)
+        near = misfits < 5 * self.tolerance
+        worst, apart = misfits[near].max(initial=0.0), spatial.norm(plain - frame)
         if apart < 1e-13:
             frame = plain + 0.0
         if worst < 1e-11:
@@ -131,7 +136,6 @@ class Proposer:
         if apart < 5 * self.tolerance and spatial.norm(plain[:3, :3] @ axes[0] - axes[1]) < 1e-5:
             candidates.insert(0, plain + 0.0)
         fits = [misfits if c is frame else spatial.norms(fitting.misfits(c)[0]) for c in candidates]
-        near = misfits < 5 * self.tolerance
         errors = [float(fit[near].max(initial=0.0)) for fit in fits]
         if len(candidates) == 3 and errors[0] < max(0.2 * self.tolerance, 1.2 * min(errors)):
             return candidates[0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,6 +21,9 @@ from certify.verify.obligations import Audit, Finding, audit
 #: Up to this many symmetric maps are each put to the verifier.
 MAX_ENUMERATED = 64
 _MAX_MENDS = 16
+
+#: Most pairs differ in one or two parts, and a search that knows it is far quicker.
+_LIMITS = (1.7, 3.5, math.inf)
 
 
 @dataclass(frozen=True)
@@ -53,21 +57,25 @@ def match(
         found = Match(hinted, audit(hinted, tolerance))
         candidates.insert(0, replace(best, pair=hinted, audit=found.audit) if best else found)
     if all(candidate.audit.failures for candidate in candidates) and not best:
-        candidates += filter(None, [_best(search, run(search.fits(0, 0, None, False)), [])])
+        cheapest = next(filter(None, (run(search.fits(0, 0, None, limit)) for limit in _LIMITS)))
+        candidates += filter(None, [_mended(search, cheapest)])
     best = min(candidates, key=lambda candidate: _badness(candidate.audit))
     return replace(best, doubt=_doubt(best, search)) if best.audit.failures else best
 
 
-def _strict(search: TreeSearch, mend: bool = True) -> Match | None:
-    """If only couplings fail, pin the offsets that would mend them and search again."""
+def _strict(search: TreeSearch) -> Match | None:
+    return _mended(search, run(search.fits(0, 0, None)))
+
+
+def _mended(search: TreeSearch, roots: list[Fit]) -> Match | None:
+    """Where couplings fail, pin the offsets that would mend them and search again."""
     tried: list[Match] = []
-    best = _best(search, run(search.fits(0, 0, None, True)), tried)
-    if best is None or not best.audit.failures or not mend:
+    best = _best(search, roots, tried)
+    if best is None or not best.audit.failures:
         return best
-    hopeful = (found for found in tried if all(failure.gap.fitted for failure in found.audit.failures))
     mends = (
         (found.pair.witness, offsets)
-        for found in itertools.islice(hopeful, 8)
+        for found in sorted(tried, key=lambda found: sum(not f.gap.fitted for f in found.audit.failures))[:8]
         for offsets in couplings.mending_offsets(found.pair, search.marks, found.audit.failures, search.tolerance)
     )
     for witness, offsets in itertools.islice(mends, _MAX_MENDS):
@@ -76,9 +84,11 @@ def _strict(search: TreeSearch, mend: bool = True) -> Match | None:
         for joint, offset in offsets.items():
             again.marks[0].pins[joint]["coupled"] = 0.0
             again.marks[1].pins[witness.links[joint].b]["coupled"] = offset
-        if (found := _strict(again, False)) and not found.audit.failures:
-            search.proposer.loose &= again.proposer.loose
-            return replace(found, counted=found.counted and len(tried) == 1)
+        found = _best(again, run(again.fits(0, 0, None, 1.05 * roots[0].cost)), [])
+        if found and _badness(found.audit) < _badness(best.audit):
+            best = replace(found, counted=found.counted and len(tried) == 1) if not found.audit.failures else found
+            if not best.audit.failures or roots[0].cost:
+                break
     return best
 
 
@@ -133,7 +143,7 @@ def _witness(search: TreeSearch, roots: list[Fit], choose: Callable[[int], int])
             for child, usual, options in zip(twins.a, twins.b, twins.fits, strict=True):
                 other = unused.pop(choose(len(unused)))
                 if other != usual:
-                    options = run(search.fits(child, other, fit.entry, True))
+                    options = run(search.fits(child, other, fit.entry))
                 waiting += [options[choose(len(options))]] if options else []
     return witness
 

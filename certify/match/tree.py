@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,8 +18,16 @@ from certify.mechanism.landmarks import Landmarks
 from certify.mechanism.model import Mechanism, Ref
 from certify.spatial import Array
 from certify.tasks import Task
-from certify.verify.comparison import Comparison, parts_in_scope
+from certify.verify.comparison import Comparison, Gap, parts_in_scope
 from certify.verify.obligations import link_gaps
+
+#: A fit that costs less than this has one faulty part at most.
+ONE_FAULT = 1.25
+
+
+def _place(entry: LinkMap) -> tuple[int, int, bytes]:
+    return entry.b, entry.sign, (np.append(entry.b_from_a[:3], entry.offset).round(7) + 0.0).tobytes()
+
 
 @dataclass(eq=False)
 class Twins:
@@ -52,9 +61,9 @@ class Fit:
 
 
 class TreeSearch:
-    """A strict search finds every way in which all obligations on links and their own parts hold.
+    """At no cost, it finds every way in which all obligations on links and their own parts hold.
 
-    A lenient one finds the ways with the fewest failures.
+    With a cost allowed, it finds the ways with the fewest failures.
 
     Attributes:
         cut_short: Effort ran out, so further maps may exist that were not tried.
@@ -70,73 +79,77 @@ class TreeSearch:
         self.proposer = Proposer(self.graphs, self.marks, tolerance)
         self.cut_short = self.ambiguous = False
         self._effort, self._budget = 0, 600 + 2 * len(a.links)
-        self._known: dict[tuple[Any, ...], Fit | None] = {}
+        self._known: dict[tuple[Any, ...], tuple[Fit | None, float]] = {}
 
-    def fits(self, a: int, b: int, above: LinkMap | None, strict: bool) -> Task[list[Fit]]:
-        """The equally best fits of link `a` as link `b`, the preferred one first."""
-        types = self.pair.a.links[a].type, self.pair.b.links[b].type
-        alike = self.graphs[0].colours[a] == self.graphs[1].colours[b]
-        if strict and not alike:
+    def fits(self, a: int, b: int, above: LinkMap | None, limit: float = 0.0) -> Task[list[Fit]]:
+        """The equally best fits of link `a` as link `b` within a cost, the preferred one first."""
+        if not limit and self.graphs[0].colours[a] != self.graphs[1].colours[b]:
             return []
         found: list[Fit] = []
-        frame = spatial.EYE4 if above is None else above.b_from_a
-        if types[0] == types[1]:
-            entries: Any = self.proposer.maps(a, b, frame, strict)
-        else:
-            mounted = frame @ self.pair.a.links[a].parent_from_link
-            entries = [LinkMap(b, spatial.inverse(self.pair.b.links[b].parent_from_link) @ mounted)]
-        for entry in entries:
-            if found and self._effort > self._budget * (1 if strict else 4):
-                self.cut_short = True
+        for entries in self._candidates(a, b, spatial.EYE4 if above is None else above.b_from_a, limit):
+            for entry in entries:
+                if found and self._effort > self._budget * (4 if limit else 1):
+                    self.cut_short = True
+                    break
+                if fit := (yield self._fit(a, entry, above, min([limit, *(fit.cost for fit in found)]))):
+                    found.append(fit)
+            if any(fit.cost < ONE_FAULT for fit in found):
                 break
-            bound = min((fit.cost for fit in found), default=math.inf)
-            fit = yield self._fit(a, entry, above, strict, bound)
-            if fit is not None:
-                found.append(fit)
         best = min((fit.cost for fit in found), default=0.0)
-        found = [fit for fit in found if fit.cost <= best + 1e-6]
-        return sorted(found, key=lambda fit: (-fit.kept, fit.rough, round(fit.moved, 6)))
+        distinct = {_place(fit.entry): fit for fit in found[::-1] if fit.cost <= best + 1e-6}
+        return sorted(reversed(distinct.values()), key=lambda fit: (-fit.kept, fit.rough, round(fit.moved, 6)))
 
-    def _fit(
-        self, a: int, entry: LinkMap, above: LinkMap | None, strict: bool, bound: float
-    ) -> Task[Fit | None]:
+    def _candidates(self, a: int, b: int, above: Array, limit: float) -> Iterator[Iterable[LinkMap]]:
+        """Maps that carry every landmark across; then, if faults are allowed, those that carry most."""
+        link, other = self.pair.a.links[a], self.pair.b.links[b]
+        if link.type != other.type:
+            yield [LinkMap(b, spatial.inverse(other.parent_from_link) @ above @ link.parent_from_link)]
+            return
+        yield self.proposer.maps(a, b, above, strict=True, alike=not limit)
+        if limit:
+            yield self.proposer.maps(a, b, above, strict=False)
+
+    def _fit(self, a: int, entry: LinkMap, above: LinkMap | None, limit: float) -> Task[Fit | None]:
         pair, link = self.pair, self.pair.a.links[a]
         self._effort += 1
         pair.witness.links[a] = entry
         if above is not None:
             pair.witness.links[link.parent] = above
-        gaps = list(link_gaps(pair, a))
-        placement = [g for kind, g in gaps if g.layer == "kinematics"]
-        cost = cost_of(placement, self.tolerance)
-        cost += cost_of((g for kind, g in gaps if kind == "link" and g.layer != "kinematics"), self.tolerance)
-        cost += cost_of((g for kind, g in gaps if kind == "joint" and g.layer != "kinematics"), self.tolerance)
-        if cost > (0 if strict else bound + 1e-6):
+        gaps: dict[tuple[str, bool], list[Gap]] = {}
+        for kind, gap in link_gaps(pair, a):
+            gaps.setdefault((kind, gap.layer == "kinematics"), []).append(gap)
+        cost = sum(cost_of(group, self.tolerance) for group in gaps.values())
+        if (left := limit - cost) < -1e-6:
             return None
-        place = np.round(np.append(entry.b_from_a[:3], entry.offset), 7) + 0.0
-        key = a, entry.b, entry.sign, strict, place.tobytes()
-        if key not in self._known:
-            pairing = PartPairing(pair, self.tolerance, strict, self.by_name)
-            for ref in self.graphs[0].local[a]:
-                pair.witness.parts.pop(ref, None)
-            pairing.match(self.graphs[0].local[a], self.graphs[1].local[entry.b])
-            if cost + pairing.cost > (0 if strict else bound + 1e-6):
-                return None
-            self.ambiguous |= pairing.ambiguous
-            fit = Fit(a, entry, pairing.made, pairing.cost)
-            self._known[key] = fit if (yield self._children(fit, strict)) else None
-        if (below := self._known[key]) is None:
+        key, left = (a, *_place(entry)), left if left > 1e-6 else 0.0
+        below, tried_up_to = self._known.get(key, (None, -1.0))
+        if below is None and left > tried_up_to:
+            below = yield self._below(a, entry, left)
+            self._known[key] = below, left
+        if below is None or below.cost > left + 1e-6:
             return None
-        other = pair.b.links[entry.b]
-        kept = self.by_name * (link.name == other.name) + self._namesakes(a, entry.b)
+        kept = self.by_name * (link.name == pair.b.links[entry.b].name) + self._namesakes(a, entry.b)
         moved = spatial.norm(entry.b_from_a - spatial.EYE4) + (entry.sign < 0) * 0.1
-        rough = any(gap.size > 1e-9 for _, gap in gaps)
+        rough = any(gap.size > 1e-9 for group in gaps.values() for gap in group)
         totals = below.count, below.kept + kept, below.rough + rough, below.moved + moved
         return Fit(a, below.entry, below.parts, below.cost + cost, below.twins, *totals)
+
+    def _below(self, a: int, entry: LinkMap, limit: float) -> Task[Fit | None]:
+        """The link's own parts and its children, which do not depend on its parent."""
+        pairing = PartPairing(self.pair, self.tolerance, limit < 1, self.by_name)
+        for ref in self.graphs[0].local[a]:
+            self.pair.witness.parts.pop(ref, None)
+        pairing.match(self.graphs[0].local[a], self.graphs[1].local[entry.b])
+        if pairing.cost > limit + 1e-6:
+            return None
+        self.ambiguous |= pairing.ambiguous
+        fit = Fit(a, entry, pairing.made, pairing.cost)
+        return fit if (yield self._children(fit, limit)) else None
 
     def _namesakes(self, a: int, b: int) -> bool:
         return self.by_name and self.pair.a.links[a].joint.name == self.pair.b.links[b].joint.name
 
-    def _children(self, fit: Fit, strict: bool) -> Task[bool]:
+    def _children(self, fit: Fit, limit: float) -> Task[bool]:
         own, theirs = self.pair.a.children[fit.a], self.pair.b.children[fit.entry.b]
         unused, left = dict.fromkeys(theirs), []
         distances = self._distances(fit, own, theirs)
@@ -144,11 +157,11 @@ class TreeSearch:
         for row, child in enumerate(own):
             near = [theirs[n] for n in np.flatnonzero(distances[row] < 0.02).tolist()] if theirs else []
             if not (yield self._join(fit, child, near, unused, classes)):
-                if strict:
-                    return False
                 left.append(row)
+                if fit.cost + len(left) > limit + 1e-6:
+                    return False
         if left and unused:
-            yield self._leftovers(fit, left, unused, distances)
+            yield self._leftovers(fit, left, unused, distances, limit - fit.cost - len(left) + 1)
         paired = {child for twins in fit.twins for child in twins.a}
         lost = [self.graphs[0].sizes[n] for n in own if n not in paired]
         fit.cost += sum(2 + 3 * size for size in lost + [self.graphs[1].sizes[n] for n in unused])
@@ -160,7 +173,7 @@ class TreeSearch:
                 fit.kept += options[0].kept
                 fit.rough += options[0].rough
                 fit.moved += options[0].moved
-        return not (strict and unused)
+        return fit.cost <= limit + 1e-6
 
     def _join(
         self, fit: Fit, child: int, near: list[int], unused: dict[int, None], classes: dict[int, Twins]
@@ -172,14 +185,14 @@ class TreeSearch:
         for other in near:
             if id(classes.get(other)) in refused:
                 continue
-            if not (options := (yield self.fits(child, other, fit.entry, True))):
+            if not (options := (yield self.fits(child, other, fit.entry))):
                 refused |= {id(classes[other])} if other in classes else set()
                 continue
             if other not in classes:
                 classes[other] = Twins([], [], [])
                 fit.twins.append(classes[other])
                 for twin in near[near.index(other) + 1 :]:
-                    if twin not in classes and (yield self.fits(child, twin, fit.entry, True)):
+                    if twin not in classes and (yield self.fits(child, twin, fit.entry)):
                         classes[twin] = classes[other]
             twins = classes[other]
             twins.a.append(child)
@@ -189,7 +202,7 @@ class TreeSearch:
             return True
         return False
 
-    def _leftovers(self, fit: Fit, rows: list[int], unused: dict[int, None], distances: Array) -> Task[None]:
+    def _leftovers(self, fit: Fit, rows: list[int], unused: dict[int, None], distances: Array, limit: float) -> Task[None]:
         """Pair the children that equal nothing, the cheapest pairs first."""
         own, theirs = self.pair.a.children[fit.a], self.pair.b.children[fit.entry.b]
         columns = [n for n, other in enumerate(theirs) if other in unused]
@@ -204,7 +217,7 @@ class TreeSearch:
                 return float(min(distances[row, column], 3) + grown + 0.5 * renamed)
 
             for column in sorted(columns, key=unlikeness)[: 1 if self._effort > 4 * self._budget else 3]:
-                if found := (yield self.fits(child, theirs[column], fit.entry, False)):
+                if found := (yield self.fits(child, theirs[column], fit.entry, limit)):
                     saved = 3 * (sizes[0][child] + sizes[1][theirs[column]]) + 4 - found[0].cost
                     options.append((-saved, unlikeness(column), child, theirs[column], found))
                     if found[0].cost < 2.5:

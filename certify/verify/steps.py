@@ -33,23 +33,19 @@ class Steps:
     gaps: dict[str, float] = field(default_factory=dict)
     worst: State | None = None
 
-    def record(self, name: str, gap: float) -> bool:
+    def record(self, name: str, gap: float) -> None:
         """Keep the gap if it is the largest of its name. NaN is larger than any number."""
-        gap = np.inf if np.isnan(gap) else float(gap)
-        largest = gap >= self.gaps.get(name, 0.0)
-        if largest:
-            self.gaps[name] = gap
-        return largest
+        self.gaps[name] = max(np.inf if np.isnan(gap) else float(gap), self.gaps.get(name, 0.0))
 
 
 def mapped(gauge: GaugeMap, state: State, model: mujoco.MjModel) -> State:
-    """A state of A as one of B, whose model is given."""
-    driven = "controls" in gauge.blocks
+    """A state of A, or a batch of them, as B's, whose model is given."""
+    driven, batch = "controls" in gauge.blocks, state.qpos.shape[:-1]
     return State(
         gauge.positions(state.qpos),
         gauge.velocities(state.qvel, state.qpos),
-        gauge.activations(state.act) if driven else np.zeros(model.na),
-        gauge.controls(state.ctrl) if driven else np.zeros(model.nu),
+        gauge.activations(state.act) if driven else np.zeros((*batch, model.na)),
+        gauge.controls(state.ctrl) if driven else np.zeros((*batch, model.nu)),
         gauge.torques(state.force, state.qpos),
     )
 
@@ -64,35 +60,42 @@ def compare(
     models = first, second = twins(pair, models)
     data = own, theirs = mujoco.MjData(first), mujoco.MjData(second)
     result, readings = Steps(), []
-    for state in driving.states(pair.a, first, random):
-        # MuJoCo drops the centripetal term from contacts, so a spin would show the body's origin.
-        for position in (block for block in gauge.blocks["positions"] if block.lever.any()):
-            joint = np.searchsorted(first.jnt_qposadr, position.start_a)
-            state.qvel[first.jnt_dofadr[joint] + 3 :][:3] = 0
-        both = state, mapped(gauge, state, second)
+    visited = State(*map(np.array, zip(*driving.states(pair.a, first, random), strict=True)))
+    # MuJoCo drops the centripetal term from contacts, so a spin would show a body's origin.
+    for position in (block for block in gauge.blocks["positions"] if block.lever.any()):
+        spin = first.jnt_dofadr[np.searchsorted(first.jnt_qposadr, position.start_a)] + 3
+        visited.qvel[:, spin : spin + 3] = 0
+    states, images = (list(map(State, *batch)) for batch in (visited, mapped(gauge, visited, second)))
+    accelerations = []
+    for both in zip(states, images, strict=True):
         _forward(models, data, both, 0)
         result.states += 1
         result.with_contact += bool(own.ncon)
         result.at_limit += bool(own.nl)
-        result.record("linkPoses", _pose_gap(pair, gauge, data))
+        if result.states % driving.STATES_PER_EPISODE == 2 or len(states) < 4:
+            result.record("linkPoses", _pose_gap(pair, gauge, data))
         if "inertia" not in pair.layers:
             continue
         if noise < 1 and not _same_constraints(pair, gauge, data, 1e-9 + 10 * noise, first.stat.extent):
             result.with_other_points += 1
             result.record("contactDepths", _depth_gap(pair, data, first.stat.extent))
             _forward(models, data, both, disable_bit("CONSTRAINT"))
-        weight, expected = np.sqrt(second.dof_M0), gauge.velocities(own.qacc, state.qpos)
-        scale = max(np.abs(weight * a).max(initial=1e-12) for a in (theirs.qacc, theirs.qacc_smooth))
-        apart = np.abs(weight * (expected - theirs.qacc)).max(initial=0.0)
-        if result.record("accelerations", apart / scale):
-            result.worst = state
+        accelerations.append(np.array([own.qacc, theirs.qacc, theirs.qacc_smooth]))
         if first.na and "controls" in gauge.blocks:
             rate = gauge.activations(own.act_dot) - gauge.activations(0 * own.act_dot)
             result.record("activations", _relative(rate, theirs.act_dot))
         if first.nsensor and "sensors" in gauge.blocks:
-            readings.append((gauge.sensors(own.sensordata), theirs.sensordata.copy()))
+            readings.append(np.array([own.sensordata, theirs.sensordata]))
+    if accelerations:
+        found = np.array(accelerations)
+        found[:, 0] = gauge.velocities(found[:, 0], visited.qpos)
+        found *= np.sqrt(second.dof_M0)
+        gaps = np.abs(found[:, 0] - found[:, 1]).max(axis=1, initial=0.0) / np.abs(found).max(axis=(1, 2), initial=1e-12)
+        result.record("accelerations", gaps.max())
+        result.worst = states[gaps.argmax()]
     if readings:
-        result.record("sensors", _sensor_gap(second, *np.array(readings).swapaxes(0, 1)))
+        read = np.array(readings)
+        result.record("sensors", _sensor_gap(second, gauge.sensors(read[:, 0]), read[:, 1]))
     return result
 
 

@@ -70,6 +70,9 @@ def _share_weights(pair: Comparison, first: mujoco.MjModel, second: mujoco.MjMod
     links = [np.array([body.link for body in side.bodies]) for side in (pair.a, pair.b)]
     weights = np.zeros((len(pair.a.links), 2))
     np.maximum.at(weights, links[0], first.body_invweight0)
+    # A weight of zero, as for a wheel on its axle, would make contacts rigid and forces endless.
+    least = np.array([1.0, first.stat.extent**-2]) / max(first.body_subtreemass[0], 1e-9)
+    weights[1:] = np.maximum(weights[1:], least)
     order = sorted(pair.witness.links, key=lambda index: pair.witness.links[index].b)
     first.body_invweight0, second.body_invweight0 = weights[links[0]], weights[order][links[1]]
     for index, entry in pair.witness.links.items():
@@ -80,7 +83,8 @@ def _share_weights(pair: Comparison, first: mujoco.MjModel, second: mujoco.MjMod
             first.dof_armature[own] = second.dof_armature[theirs] = 1e-3 * first.dof_M0[own]
     for (kind, index), part in pair.witness.parts.items():
         if kind == "tendon":
-            second.tendon_invweight0[part.b] = first.tendon_invweight0[index]
+            weight = max(first.tendon_invweight0[index], least[0])
+            first.tendon_invweight0[index] = second.tendon_invweight0[part.b] = weight
 
 
 def _dofs(mechanism: Mechanism, link: int) -> slice:

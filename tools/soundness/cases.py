@@ -55,29 +55,26 @@ def original(seed, folder, robots):
     return load(path)
 
 
-def gauged_case(seed, folder, robots=()):
+def both_cases(seed, folder, robots=()):
+    """The outcomes for a disguised copy, and for that copy with one edit."""
     a, path = original(seed, folder, robots), Path(folder, "b.xml")
     b, _ = disguised(a, seed, path)
-    resaved = seed % 7 == 3
-    if resaved:
+    edit = random_edit(b.model, np.random.default_rng(seed))
+    edited = replace(b, model=edit.model, mechanism=mechanism_of(edit.model, b.origins))
+    if resaved := seed % 7 == 3:
         path.write_text(rounded(path.read_text()))
         b = load(path)
-    report = decide(paired(a, b, Settings()), Request(matching="structure"))[0]
-    return {"verdict": report.verdict, "field": "rounded" if resaved else "exact", "detail": _detail(report)}
-
-
-def edited_case(seed, folder, robots=()):
-    a = original(seed, folder, robots)
-    b, _ = disguised(a, seed, Path(folder, "b.xml"))
-    edit = random_edit(b.model, np.random.default_rng(seed))
-    b = replace(b, model=edit.model, mechanism=mechanism_of(edit.model, b.origins))
-    report = decide(paired(a, b, Settings()), Request(matching="structure"))[0]
-    result = {"verdict": report.verdict, "field": edit.field, "detail": _detail(report)}
+    request = Request(matching="structure", counterexample=seed % 10 == 0)
+    reports = [decide(paired(a, side, Settings()), request)[0] for side in (b, edited)]
+    rows = [
+        {"sort": sort, "seed": seed, "field": field, "verdict": report.verdict, "detail": _detail(report)}
+        for sort, field, report in zip(("gauged", "edited"), ("rounded" if resaved else "exact", edit.field), reports, strict=True)
+    ]
     if edit.quantities:
-        first = report.differences[0] if report.differences else None
-        result["named"] = bool(first and first.quantity in edit.quantities and _is_part(edit, first.b))
-        result["findings"] = len(report.differences)
-    return result
+        first = next(iter(reports[1].differences), None)
+        rows[1]["named"] = bool(first and first.quantity in edit.quantities and _is_part(edit, first.b))
+        rows[1]["findings"] = len(reports[1].differences)
+    return rows
 
 
 def _is_part(edit, name):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,16 +80,19 @@ class _Block(nn.Module):
         if shape.family == "modumorph":
             self.norm_context = nn.LayerNorm(shape.width)
 
-    def forward(self, x: Tensor, keys: Tensor | None, mask: Tensor, index: Tensor) -> Tensor:
-        weight, bias, cut = self.self_attn.in_proj_weight, self.self_attn.in_proj_bias, 2 * x.shape[-1]
-        normed = self.norm1(x)
-        source = normed if keys is None else self.norm_context(keys)
-        query, key = map(self._by_head, functional.linear(source, weight[:cut], bias[:cut]).chunk(2, -1))
-        scores = query @ key.mT / math.sqrt(query.shape[-1]) + (mask[index] if keys is None else mask)
+    def attention(self, source: Tensor, mask: Tensor) -> Tensor:
+        cut = 2 * source.shape[-1]
+        projected = functional.linear(source, self.self_attn.in_proj_weight[:cut], self.self_attn.in_proj_bias[:cut])
+        query, key = map(self._by_head, projected.chunk(2, -1))
+        scores = query @ key.mT / math.sqrt(query.shape[-1]) + mask
         # Softmax is several times faster on a CPU when it does not run along a short last axis.
-        attention = scores.movedim(-1, 0).softmax(0).movedim(0, -1)
-        value = self._by_head(functional.linear(normed, weight[cut:], bias[cut:]))
-        mixed = (attention if keys is None else attention[index]) @ value
+        return scores.movedim(-1, 0).softmax(0).movedim(0, -1)
+
+    def forward(self, x: Tensor, mask: Tensor, fixed: Tensor | None) -> Tensor:
+        """`fixed` is ModuMorph's attention, which depends on the description alone."""
+        normed, cut = self.norm1(x), 2 * x.shape[-1]
+        value = functional.linear(normed, self.self_attn.in_proj_weight[cut:], self.self_attn.in_proj_bias[cut:])
+        mixed = (self.attention(normed, mask) if fixed is None else fixed) @ self._by_head(value)
         x = x + self.self_attn.out_proj(mixed.transpose(1, 2).flatten(2))
         return x + self.linear2(self.linear1(self.norm2(x)).relu())  # type: ignore[no-any-return]
 
@@ -120,21 +124,31 @@ class _Transformer(nn.Module):
         self.hnet_decoder_weight = nn.ModuleList([_generator(width, width * outputs, 0.01)])
         self.hnet_decoder_bias = nn.ModuleList([_generator(width, outputs, 0.0)])
 
-    def forward(self, tokens: Tensor, robots: Robots) -> Tensor:
-        mask = torch.where(robots.used, 0.0, -1e9)[:, None, None, :]
-        scale, keys = math.sqrt(self.shape.width), None
+    def bound(self, robots: Robots) -> Callable[[Tensor], Tensor]:
+        """The network as a function of the tokens, with all that depends on the robots worked out."""
+        mask, index = torch.where(robots.used, 0.0, -1e9)[:, None, None, :], robots.index
+        scale, blocks = math.sqrt(self.shape.width), [m for m in self.modules() if isinstance(m, _Block)]
         if self.shape.family == "metamorph":
-            x = self.limb_embed(tokens) * scale + self.pos_embedding["pe"][: tokens.shape[1], 0]
-            x = functional.dropout(x, self.shape.dropout, self.training)
+            fixed, decode = [None] * len(blocks), self.decoder
+
+            def embed(tokens: Tensor) -> Tensor:
+                x = self.limb_embed(tokens) * scale + self.pos_embedding["pe"][: tokens.shape[1], 0]
+                return functional.dropout(x, self.shape.dropout, self.training)
         else:
             keys = self.context_encoder_attention(self.context_embed_attention(robots.context))
+            fixed = [block.attention(block.norm_context(keys), mask)[index] for block in blocks]  # type: ignore[misc]
             code = self.context_encoder_HN(self.context_embed_HN(robots.context))
-            x = _per_token(tokens, self.hnet_embed_weight(code), self.hnet_embed_bias(code), robots.index) * scale
-        for block in self.transformer_encoder["layers"].children():
-            x = block(x, keys, mask, robots.index)
-        if keys is None:
-            return self.decoder(x)  # type: ignore[no-any-return]
-        return _per_token(x, self.hnet_decoder_weight[0](code), self.hnet_decoder_bias[0](code), robots.index)
+            embed = _per_token(self.hnet_embed_weight(code) * scale, self.hnet_embed_bias(code) * scale, index)  # type: ignore[assignment]
+            decode = _per_token(self.hnet_decoder_weight[0](code), self.hnet_decoder_bias[0](code), index)  # type: ignore[assignment]
+        mask = mask[index]
+
+        def network(tokens: Tensor) -> Tensor:
+            x = embed(tokens)
+            for block, attention in zip(blocks, fixed, strict=True):
+                x = block(x, mask, attention)
+            return decode(x)  # type: ignore[no-any-return]
+
+        return network
 
 
 def _generator(width: int, outputs: int, spread: float) -> nn.Linear:
@@ -144,14 +158,19 @@ def _generator(width: int, outputs: int, spread: float) -> nn.Linear:
     return layer
 
 
-def _per_token(x: Tensor, weight: Tensor, bias: Tensor, index: Tensor) -> Tensor:
-    """Apply each robot's own linear layer to each of its tokens."""
-    weight = weight.unflatten(-1, (x.shape[-1], -1))
-    if len(x) < 16 * len(weight):
-        return (x.unsqueeze(2) @ weight[index]).squeeze(2) + bias[index]
-    groups = x.transpose(0, 1).split(torch.bincount(index, minlength=len(weight)).tolist(), dim=1)
-    products = [group @ own for group, own in zip(groups, weight.unbind(), strict=True)]
-    return torch.cat(products, dim=1).transpose(0, 1) + bias[index]
+def _per_token(weight: Tensor, bias: Tensor, index: Tensor) -> Callable[[Tensor], Tensor]:
+    """Each robot's own linear layer for each of its tokens."""
+    weight, bias = weight.unflatten(-1, (-1, bias.shape[-1])), bias[index]
+    if len(index) < 16 * len(weight):
+        own = weight[index]
+        return lambda x: (x.unsqueeze(2) @ own).squeeze(2) + bias
+
+    def by_robot(x: Tensor) -> Tensor:
+        groups = x.transpose(0, 1).split(torch.bincount(index, minlength=len(weight)).tolist(), dim=1)
+        products = [group @ matrix for group, matrix in zip(groups, weight.unbind(), strict=True)]
+        return torch.cat(products, dim=1).transpose(0, 1) + bias
+
+    return by_robot
 
 
 class ActorCritic(nn.Module):
@@ -167,11 +186,13 @@ class ActorCritic(nn.Module):
             self.v_net = _Transformer(shape, 1)
         self.log_std = nn.Parameter(torch.full((1, TOKENS * SLOTS), math.log(deviation)), requires_grad=False)
 
-    def mean(self, tokens: Tensor, robots: Robots) -> Tensor:
-        return self.mu_net(tokens, robots)[..., :SLOTS]  # type: ignore[no-any-return]
+    def actor(self, robots: Robots) -> Callable[[Tensor], Tensor]:
+        """The mean action as a function of the tokens, for as long as these episodes last."""
+        network = self.mu_net.bound(robots)
+        return lambda tokens: network(tokens)[..., :SLOTS]
 
     def forward(self, tokens: Tensor, robots: Robots) -> tuple[Tensor, Tensor]:
         """The mean action by token and slot, and the value."""
-        output, used = self.mu_net(tokens, robots), robots.used[robots.index]
-        values = (output if self.shape.shared else self.v_net(tokens, robots))[..., -1]
+        output, used = self.mu_net.bound(robots)(tokens), robots.used[robots.index]
+        values = (output if self.shape.shared else self.v_net.bound(robots)(tokens))[..., -1]
         return output[..., :SLOTS], (values * used).sum(1) / used.sum(1)

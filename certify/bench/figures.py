@@ -1,0 +1,91 @@
+"""The paper's Figures 2 to 4 and learning curves, drawn from our results without a display."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from certify.files import Json
+
+_REPAIRS = ("combined", "normalisation", "transport-names", "transport-structure", "transport", "canonical")
+
+
+def png(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", dpi=110)
+    return stream.getvalue()
+
+
+def _plain(text: str) -> str:
+    """Matplotlib reads dollar signs as mathematics, and hides labels that start with an underscore."""
+    return " " * text.startswith("_") + text[-40:].replace("$", r"\$")
+
+
+def _bars(axes: Axes, policies: Mapping[str, Json], conditions: Sequence[str]) -> None:
+    conditions = [c for c in conditions if any(c in policy["conditions"] for policy in policies.values())]
+    width = 0.8 / len(policies)
+    for number, (label, policy) in enumerate(policies.items()):
+        found = [policy["conditions"].get(name, {}) for name in conditions]
+        places = np.arange(len(conditions)) - 0.4 + width * (number + 0.5)
+        bars = axes.bar(places, [100 * (entry.get("retained") or 0) for entry in found], width, label=_plain(label))
+        words = ["" if not e else "declined" if e["mean"] is None else f"{100 * (e['retained'] or 0):.0f}" for e in found]
+        axes.bar_label(bars, words, fontsize=7, padding=2, rotation=90 if len(policies) > 3 else 0)
+    axes.set_xticks(range(len(conditions)), [name.replace("transport-", "transport,\n") for name in conditions])
+    axes.axhline(100, color="grey", linewidth=0.6, linestyle=":")
+    axes.axhline(0, color="black", linewidth=0.6)
+    axes.margins(y=0.12)
+    axes.set_ylabel("Retained above do-nothing, %")
+
+
+def _bar_figure(policies: Mapping[str, Json], conditions: Sequence[str]) -> Figure:
+    figure = Figure((9, 3.4), layout="constrained")
+    _bars(figure.subplots(), policies, conditions)
+    figure.legend(loc="outside right upper", fontsize=8)
+    return figure
+
+
+def overview(policies: Mapping[str, Json]) -> Figure:
+    """Figure 2: a rewrite against a held-out robot, and transport."""
+    return _bar_figure(policies, ("original", "held-out", "axis", "combined", "transport"))
+
+
+def repairs(policies: Mapping[str, Json]) -> Figure:
+    """Figure 4: each repair."""
+    return _bar_figure(policies, _REPAIRS)
+
+
+def by_robot(policies: Mapping[str, Json]) -> Figure:
+    """Figure 3: each robot's return and ratio, and the share retained under each convention."""
+    figure = Figure((9, 6), layout="constrained")
+    panels = figure.subplot_mosaic("ab;cc")
+    rewritten = next((c for c in ("combined", "axis", "order", "zero") if all(c in p["robots"] for p in policies.values())), "original")
+    pairs = np.array(
+        sorted(
+            (policy["robots"]["original"][robot], score)
+            for policy in policies.values()
+            for robot, score in policy["robots"][rewritten].items()
+        )
+    )
+    panels["a"].plot(pairs, ".", label=["original", rewritten])
+    panels["a"].set(xlabel="Robots of all policies, by original return", ylabel="Return")
+    panels["a"].legend(fontsize=8)
+    able = pairs[pairs[:, 0] > 0.1 * np.abs(pairs[:, 0]).max()]
+    panels["b"].hist(np.clip(100 * able[:, 1] / able[:, 0], -100, 150), bins=np.arange(-100, 151, 10).tolist())
+    panels["b"].set(xlabel=f"{rewritten} over original, %", ylabel="Robots above a tenth of the best")
+    _bars(panels["c"], policies, ("axis", "zero", "order", "names", "combined", "state-only", "features-only"))
+    panels["c"].legend(fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def learning(curves: Mapping[str, Sequence[Json]]) -> Figure:
+    figure = Figure((9, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for label, points in curves.items():
+        axes.plot([p["steps"] / 1e6 for p in points], [p["return"] for p in points], label=_plain(label))
+    axes.set(xlabel="Control steps, millions", ylabel="Mean return of finished episodes")
+    figure.legend(loc="outside right upper", fontsize=8)
+    return figure

@@ -1,0 +1,43 @@
+"""What `certify train` does with its options."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from certify import files
+from certify.bench import figures
+from certify.bench.training import ppo
+from certify.bench.training.recipe import preset as recipe_of
+from certify.bench.unimal import policy
+from certify.bench.unimal.robots import splits, walker
+from certify.errors import CertifyError
+from certify.files import Json
+from certify.workers import Progress
+
+
+def train(
+    advance: Progress,
+    family: str,
+    robots: Path,
+    out: Path,
+    preset: str,
+    conventions: str,
+    seed: int,
+    limit: int | None,
+    start_from: str | None,
+    threads: int,
+    **overrides: float | None,
+) -> Json:
+    torch.set_num_threads(threads)
+    recipe = replace(recipe_of(preset, family), **{k: v for k, v in overrides.items() if v is not None})  # type: ignore[arg-type]
+    paths = splits(robots)[0][:limit]
+    start = policy.load(policy.locate(start_from)) if start_from else None
+    if not paths or (start and replace(start.network.shape, dropout=recipe.shape.dropout) != recipe.shape):
+        raise CertifyError(f"There are no robots in {robots}." if not paths else f"{start_from} is not of this family and preset.")
+    walkers = {path.stem: walker(path, conventions == "canonical") for path in paths}
+    about = ppo.train(walkers, recipe, conventions, seed, out, start, advance).about
+    files.write_atomically(out / "curve.png", figures.png(figures.learning({family: about["curve"]})))
+    return {"policy": str(out / ppo.RESULT), **about}

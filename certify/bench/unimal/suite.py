@@ -1,0 +1,116 @@
+"""Score MetaMorph and ModuMorph policies on UNIMAL robots."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import torch
+
+from certify.bench.suite import Episode, Suite
+from certify.bench.unimal import policy as policies
+from certify.bench.unimal.herd import HORIZON, Herd, start_state
+from certify.bench.unimal.networks import Robots, context_of
+from certify.bench.unimal.policy import Moments, Weights, normalised
+from certify.bench.unimal.robots import splits, walker
+from certify.bench.unimal.scene import TOKENS
+from certify.bench.unimal.view import ANGLE, BLOCK, JOINTS, SLOTS, SPEED, View, turned
+from certify.gauge.map import GaugeMap
+from certify.spatial import Array
+
+
+@lru_cache(maxsize=2)
+def _weights(path: str, _stamp: int) -> Weights:
+    torch.set_num_threads(1)
+    return policies.load(Path(path))
+
+
+class Unimal(Suite):
+    treatments = (*Suite.treatments, "state-only", "features-only", "normalisation", "canonical")
+    default_policy = "metamorph-small"
+
+    def _loaded(self, policy: str) -> Weights:
+        return _weights(policy, Path(policy).stat().st_mtime_ns)
+
+    def policy(self, folder: Path | None, name: str) -> str:
+        return str(policies.locate(name).absolute())
+
+    def robots(self, folder: Path | None, policy: str) -> tuple[list[Path], list[Path]]:
+        train, test = splits(folder)
+        known = self._loaded(policy).about.get("robots", ())
+        return [robot for robot in train if robot.stem in known] or train, [r for r in test if r.stem not in known]
+
+    @torch.inference_mode()
+    def score(self, policy: str, episodes: list[Episode]) -> list[float]:
+        """Actions are sampled, as in the authors' evaluation, with noise that the seed fixes."""
+        weights, herd = self._loaded(policy), Herd(len(episodes))
+        canonical = weights.about.get("conventions") == "canonical"
+        randoms = [np.random.default_rng(episode.seed) for episode in episodes]
+        views = [_view(episode, canonical) for episode in episodes]
+        for place, episode in enumerate(episodes):
+            herd.reset(place, walker(episode.robot)[0], views[place], *_start(episode, randoms[place]))
+        width = int(herd.tokens_used.sum(axis=1).max())
+        mean, var = np.array([_moments(episode, weights.moments) for episode in episodes]).swapaxes(0, 1)[:, :, :width]
+        contexts = torch.from_numpy(np.array([context_of(view)[:width] for view in views]))
+        act = weights.network.actor(Robots(contexts, torch.tensor(herd.tokens_used[:, :width]), torch.arange(len(views))))
+        deviation = weights.network.log_std.exp().numpy().reshape(TOKENS, SLOTS)
+        noise = np.array([random.standard_normal((HORIZON, TOKENS, SLOTS), np.float32) for random in randoms])
+        returns, alive = np.zeros(len(episodes)), np.ones(len(episodes), dtype=bool)
+        for step in range(HORIZON):
+            actions = noise[:, step] * deviation * (episodes[0].treatment != "nothing")
+            if episodes[0].treatment != "nothing":
+                actions[:, :width] += act(normalised(herd.observe()[:, :width], mean, var)).numpy()
+            rewards, fallen = herd.step(actions, np.flatnonzero(alive).tolist())
+            returns += rewards
+            alive &= ~fallen
+            if not alive.any():
+                break
+        return returns.tolist()  # type: ignore[no-any-return]
+
+    def interface_gap(self, episode: Episode) -> float:
+        """Take both robots through a few of the same actions, and compare what the policy sees."""
+        gauge: GaugeMap = episode.gauge  # type: ignore[assignment]
+        (first, own), (second, theirs) = walker(episode.original), walker(episode.robot)
+        herd, random = Herd(2), np.random.default_rng(episode.seed)
+        qpos, qvel = start_state(first, random)
+        qpos[2] += 1  # In the air, where no contact can amplify rounding.
+        herd.reset(0, first, own, qpos, qvel)
+        herd.reset(1, second, theirs.through(gauge.inverse()), gauge.positions(qpos), gauge.velocities(qvel, qpos))
+        for _ in range(2):
+            herd.step(np.repeat(random.uniform(-0.3, 0.3, (1, TOKENS, SLOTS)), 2, axis=0), [0, 1])
+        return float(np.abs(np.diff(herd.observe(), axis=0)).max())
+
+
+def _start(episode: Episode, random: np.random.Generator) -> tuple[Array, Array]:
+    model: mujoco.MjModel = walker(episode.original)[0]
+    qpos, qvel = start_state(model, random)
+    gauge = episode.gauge
+    return (gauge.positions(qpos), gauge.velocities(qvel, qpos)) if gauge else (qpos, qvel)
+
+
+def _view(episode: Episode, canonical: bool) -> View:
+    """A policy trained on canonical descriptions always sees one, and needs no repair."""
+    if canonical or episode.treatment == "canonical":
+        return walker(episode.robot, True)[1]
+    own = walker(episode.robot)[1]
+    if episode.repair is None or episode.treatment == "normalisation":
+        return own
+    carried = own.through(episode.repair.inverse())
+    mixed = {"state-only": own.described_as(carried), "features-only": carried.described_as(own)}
+    return mixed.get(episode.treatment, carried)
+
+
+def _moments(episode: Episode, moments: Moments) -> tuple[Array, Array]:
+    """For `normalisation`, the statistics that training on the rewrite would have gathered."""
+    if episode.treatment != "normalisation" or episode.repair is None:
+        return moments.mean, moments.var
+    view = walker(episode.original)[1]
+    order, sign, offset = view.change_to(episode.repair)
+    sign, offset = np.where(view.joint >= 0, sign, 1.0), offset * (view.joint >= 0)
+    mean, var = turned(moments.mean, sign, offset), np.abs(turned(moments.var, sign, 0 * offset))
+    angles = mean[:, JOINTS.start + ANGLE :: BLOCK]
+    angles[...] = np.where(sign < 0, 1 - angles, angles)
+    mean[:, JOINTS.start + SPEED :: BLOCK] *= sign
+    return mean[order], var[order]
