@@ -117,7 +117,10 @@ def admitted(case: Case) -> GaugeMap:
         raise RefusedError(f"its certificate does not cover {suite.simulator}")
     if (version := report["versions"].get(suite.simulator)) != suite.version():
         raise RefusedError(f"its certificate is for {suite.simulator} {version}, and this is {suite.version()}")
-    gap = suite.interface_gap(Episode(case.original, case.path, case.number, verified.map))
+    try:
+        gap = suite.interface_gap(Episode(case.original, case.path, case.number, verified.map))
+    except FileError as error:
+        raise RefusedError(f"the suite cannot use it: {error}") from error
     if not gap <= INTERFACE_TOLERANCE:
         raise RefusedError(f"the policy's interface is not preserved: under the map it differs by {gap:.2g}")
     return verified.map

@@ -41,8 +41,10 @@ def rewritten(description: Description, change: Change, folder: Path) -> tuple[s
         if joint is not None:
             _joint(robot, joint, frames.get(robot.end(joint, "parent"), EYE4), frames.get(name, EYE4), coordinates)
     if change.shuffle:
-        for elements in (list(robot.links.values()), list(robot.joints.values())):
-            robot.root.extend(elements[n] for n in change.random.permutation(len(elements)).tolist())
+        joints = list(robot.joints.values())
+        robot.root.extend(joints[n] for n in change.random.permutation(len(joints)).tolist())
+        for joint, name in Robot(robot.path, robot.root).descent:  # Some readers need parents first.
+            robot.root.extend([robot.links[name]] if joint is None else [joint, robot.links[name]])
     witness = _witness(description, robot, change, frames)
     _rename(robot, change)
     for mesh in robot.root.iterfind("link/*/geometry/mesh"):
