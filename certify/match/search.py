@@ -14,6 +14,7 @@ from certify.match import couplings
 from certify.match.parts import PartPairing
 from certify.match.tree import Fit, TreeSearch
 from certify.tasks import every_choice, run
+from certify.mechanism.invariants import must_differ
 from certify.mechanism.model import LAYERS, Mechanism
 from certify.verify.comparison import Comparison
 from certify.verify.obligations import Audit, Finding, audit
@@ -183,7 +184,8 @@ def _along_start_pose(found: Match, search: TreeSearch) -> Match:
 def _doubt(found: Match, search: TreeSearch) -> str | None:
     """A verdict of `different` needs one failure that no other choice of ours could mend."""
     reasons = [_excuse(failure, found, search) for failure in found.audit.failures]
-    return reasons[0] if all(reasons) else None
+    open_ = all(reasons) and not must_differ(found.pair.a, found.pair.b, found.pair.layers, search.tolerance)
+    return reasons[0] if open_ else None
 
 
 def _excuse(failure: Finding, found: Match, search: TreeSearch) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from certify import spatial
-from certify.mechanism.model import SCALAR_JOINTS, Mechanism
+from certify.mechanism.model import SCALAR_JOINTS, Mechanism, Part
 
 Interval = tuple[float, float]
 
@@ -41,8 +41,28 @@ def invariants(mechanism: Mechanism, layers: Collection[str], tolerance: float) 
         if part.layer in layers:
             add(f"{part.kind} {part.type.removeprefix('unread ')}", 1, 0)
         for quantity, value in part.values.items():
-            plain = value.rule in ("fixed", "signed") or quantity in ("gear", "coefficients")
-            if plain and value.layer in layers and not part.turned and quantity != "scale":
-                size = sum(map(abs, part.numbers(quantity)))
+            if value.layer in layers and quantity != "scale" and not quantity.startswith("step"):
+                size = sum(map(abs, _steady(part, quantity)))
                 add(f"{part.kind} {quantity}", size, size)
     return {name: (value - slack, value + slack) for name, (value, slack) in sums.items() if value or slack}
+
+
+def _steady(part: Part, quantity: str) -> tuple[float, ...]:
+    """Those of a quantity's numbers whose size no sign or offset changes."""
+    numbers, rule = part.numbers(quantity), part.values[quantity].rule
+    if rule in ("position", "control"):
+        return (numbers[-1] - numbers[0],) if numbers else ()
+    if quantity == "gain":
+        return numbers[1:] if numbers[1] else numbers
+    if quantity == "bias":
+        return () if any(part.numbers("gain")[1:]) else numbers[1:]
+    if quantity == "coupling":
+        return tuple(term for term in numbers[1:5] if term)[-1:]
+    return () if quantity == "relative orientation" else numbers
+
+
+def must_differ(a: Mechanism, b: Mechanism, layers: Collection[str], tolerance: float) -> bool:
+    """Whether some invariant rules out every map between two mechanisms."""
+    own, theirs = (invariants(side, layers, tolerance) for side in (a, b))
+    pairs = ((own.get(name, (0.0, 0.0)), theirs.get(name, (0.0, 0.0))) for name in own | theirs)
+    return any(first[0] > second[1] or second[0] > first[1] for first, second in pairs)

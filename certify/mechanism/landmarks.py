@@ -207,7 +207,7 @@ def _is_rich(landmarks: list[Landmark]) -> bool:
 
 
 def pin_of(part: Part) -> dict[str, float]:
-    """A tendon's middle, where a servo rests in mid-range, or where an equality holds its joint."""
+    """A tendon's middle, where a servo rests or a gain vanishes, or where an equality holds a joint."""
     if part.kind == "tendon":
         return {q: sum(ends) / 2 for q in ("range", "spring rest") if (ends := part.numbers(q))}
     if "rest pose" in part.values:
@@ -217,6 +217,8 @@ def pin_of(part: Part) -> dict[str, float]:
     gear, gain, bias = (part.numbers(quantity) for quantity in ("gear", "gain", "bias"))
     integrates = part.kind == "actuator" and part.values["dynamics"].data == "integrator"
     controls = part.numbers("activation range" if integrates else "control range")
+    if gear and gear[0] and gain and gain[1]:
+        return {f"zero gain {abs(gain[1]):.2g}": -gain[0] / gain[1] / gear[0]}
     if gear and gear[0] and bias and bias[1] and controls and not gain[1]:
         return {f"servo {abs(bias[1]):.2g}": -(gain[0] * sum(controls) / 2 + bias[0]) / bias[1] / gear[0]}
     return {}

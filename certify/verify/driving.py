@@ -43,8 +43,10 @@ def states(
     for episode in range(EPISODES):
         mujoco.mj_resetData(model, data)
         for attempt in range(_CONTACT_TRIES if episode == 1 else 1):
-            if episode:
-                data.qpos = random_pose(mechanism, model, random, episode == 2, attempt)
+            pose = random_pose(mechanism, model, random, episode == 2, attempt)
+            # The pose as written is often singular, with axes or sites that coincide, so leave it a little.
+            data.qpos = pose if episode else 0.98 * model.qpos0 + 0.02 * pose
+            mujoco.mj_normalizeQuat(model, data.qpos)
             if not _may_touch(mechanism, model) or _touch(mechanism, model, data, random):
                 break
         data.qvel = random.normal(size=model.nv) * 0.3
@@ -77,7 +79,8 @@ def random_pose(
         reach = 2.0 if link.type == "hinge" else mechanism.link_scales[index] * (1 + boldness)
         low, high = link.joint.numbers("range") or (link.ref - reach, link.ref + reach)
         low, high = max(low, min(high, link.ref) - 20 * reach), min(high, max(low, link.ref) + 20 * reach)
-        share = random.choice([-0.01, 1.01]) if at_limits else random.uniform()
+        share = random.uniform(-0.02, 0.02) if at_limits else random.uniform()
+        share += at_limits and share > 0
         qpos[place.start] = low + share * (high - low)
     return qpos
 
