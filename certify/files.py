@@ -43,7 +43,11 @@ def sha256(data: bytes) -> str:
 
 
 def write_atomically(
-    path: PathLike, data: str | bytes | Iterable[bytes], *, private: bool = False, replace: bool = True
+    path: PathLike,
+    data: str | bytes | Iterable[bytes],
+    *,
+    private: bool = False,
+    replace: bool = True,
 ) -> None:
     """Write the whole file or nothing.
 
@@ -71,8 +75,12 @@ def write_atomically(
 
 def refuse_to_replace(path: PathLike, inputs: Iterable[PathLike]) -> None:
     """Stop an output from taking the place of a file that it was made from."""
-    if os.path.exists(path) and any(os.path.exists(p) and os.path.samefile(path, p) for p in inputs):
-        raise FileError(path, "is one of the inputs, and would be overwritten. Choose another output.")
+    if os.path.exists(path) and any(
+        os.path.exists(p) and os.path.samefile(path, p) for p in inputs
+    ):
+        raise FileError(
+            path, "is one of the inputs, and would be overwritten. Choose another output."
+        )
 
 
 def write_json(path: PathLike, document: Json) -> None:
@@ -109,7 +117,8 @@ def validate(document: object, path: PathLike, schema: str) -> None:
 
     if fault := best_match(_validator(schema).iter_errors(document)):
         raise FileError(
-            path, f"does not follow the schema {schema}: at {fault.json_path}, {fault.message[:200]}."
+            path,
+            f"does not follow the schema {schema}: at {fault.json_path}, {fault.message[:200]}.",
         )
 
 

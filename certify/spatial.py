@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 Numbers = Array | Sequence[float]
 
 EYE3, EYE4, ORIGIN = np.eye(3), np.eye(4), np.zeros(3)
@@ -22,7 +23,7 @@ def norm(values: Array) -> float:
 
 
 def norms(rows: Array) -> Array:
-    return np.sqrt(np.einsum("...i,...i->...", rows, rows))  # type: ignore[no-any-return]
+    return np.sqrt(np.einsum("...i,...i->...", rows, rows))
 
 
 def skew(vector: Array) -> Array:

@@ -22,7 +22,7 @@ def run(task: Task[T]) -> T:
             stack.pop()
             value = stop.value
             if not stack:
-                return stop.value  # type: ignore[no-any-return]
+                return stop.value
 
 
 def every_choice(build: Callable[[Callable[[int], int]], T]) -> Iterator[T]:

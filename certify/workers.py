@@ -43,7 +43,9 @@ def spread(
         yield from _on_processes(function, iter(jobs), workers)
 
 
-def _on_processes(function: Callable[[J], R], jobs: Iterator[J], workers: int) -> Iterator[tuple[J, R | WorkerDiedError]]:
+def _on_processes(
+    function: Callable[[J], R], jobs: Iterator[J], workers: int
+) -> Iterator[tuple[J, R | WorkerDiedError]]:
     retries: deque[tuple[J, int]] = deque()
     while True:
         running: dict[Future[R], tuple[J, int]] = {}
@@ -88,7 +90,9 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_dask(function: Callable[[J], R], jobs: Iterator[J], address: str) -> Iterator[tuple[J, R | WorkerDiedError]]:
+def _on_dask(
+    function: Callable[[J], R], jobs: Iterator[J], address: str
+) -> Iterator[tuple[J, R | WorkerDiedError]]:
     from certify.errors import CertifyError, needing
 
     with needing("dask"):

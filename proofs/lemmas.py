@@ -32,7 +32,7 @@ def holds(expressions: list[Matrix]) -> bool:
         if str(name).startswith("unit_"):
             units.setdefault(str(name)[:-1], []).append(generator)
     # Their leading terms are in different variables, so these relations are a Groebner basis.
-    relations = [sum(x**2 for x in group) - 1 for group in units.values()]  # type: ignore[operator]
+    relations = [sum(x**2 for x in group) - 1 for group in units.values()]
     return not any(ring(entry).rem(relations) if relations else entry for entry in entries)
 
 
@@ -72,7 +72,7 @@ def affine(name: str) -> Matrix:
 
 
 def hinge(axis: Matrix, cosine: object, sine: object) -> Matrix:
-    return pose(eye(3) + sine * skew(axis) + (1 - cosine) * skew(axis) ** 2, sympy.zeros(3, 1))  # type: ignore[operator]
+    return pose(eye(3) + sine * skew(axis) + (1 - cosine) * skew(axis) ** 2, sympy.zeros(3, 1))
 
 
 def slide(axis: Matrix, position: object) -> Matrix:
@@ -116,7 +116,10 @@ def slide_reversal(wrong: bool = False) -> list[Matrix]:
 def hinge_zero_shift(wrong: bool = False) -> list[Matrix]:
     """Adding d to the angle is undone by turning the placement back by d."""
     axis, (c, s), (cd, sd) = unit("a"), unit("q", 2), unit("d", 2)
-    return [hinge(axis, c, s) - hinge(axis, cd, sd if wrong else -sd) * hinge(axis, c * cd - s * sd, s * cd + c * sd)]
+    return [
+        hinge(axis, c, s)
+        - hinge(axis, cd, sd if wrong else -sd) * hinge(axis, c * cd - s * sd, s * cd + c * sd)
+    ]
 
 
 @lemma
@@ -168,7 +171,12 @@ def induction_step(wrong: bool = False) -> list[Matrix]:
     """The gap at a link is the gap at its parent and the joint's residual, each carried along."""
     world, above_a, above_b, parent, own_a, own_b, link = map(affine, "wabpcdx")
     gap, residual = world * above_a - above_b * parent, parent * own_a - own_b * link
-    return [world * above_a * own_a - above_b * own_b * link - gap * own_a - (0 * residual if wrong else above_b * residual)]
+    return [
+        world * above_a * own_a
+        - above_b * own_b * link
+        - gap * own_a
+        - (0 * residual if wrong else above_b * residual)
+    ]
 
 
 @lemma
@@ -176,7 +184,9 @@ def inertia_frame_change(wrong: bool = False) -> list[Matrix]:
     """Carrying mass, centre and tensor across is the congruence X P X^T of the moments."""
     frame, mass, centre, tensor = rigid("x"), symbols("m"), vector("c"), symmetric("i")
     turn = frame[:3, :3]
-    carried = moments(mass, turn * centre + frame[:3, 3], tensor if wrong else turn * tensor * turn.T)
+    carried = moments(
+        mass, turn * centre + frame[:3, 3], tensor if wrong else turn * tensor * turn.T
+    )
     return [frame * moments(mass, centre, tensor) * frame.T - carried]
 
 
@@ -185,7 +195,10 @@ def energy_frame_change(wrong: bool = False) -> list[Matrix]:
     """Kinetic energy is tr(T' P T'^T) / 2. It is the same in another link frame and another world."""
     rate, frame, inertia = vector("d", 12).reshape(3, 4), affine("x"), vector("p", 16).reshape(4, 4)
     world = affine("w")[:3, :3] if wrong else rotation("w")
-    return [energy(rate * frame, inertia) - energy(rate, frame * inertia * frame.T), world.T * world - eye(3)]
+    return [
+        energy(rate * frame, inertia) - energy(rate, frame * inertia * frame.T),
+        world.T * world - eye(3),
+    ]
 
 
 @lemma
@@ -195,7 +208,12 @@ def welding(wrong: bool = False) -> list[Matrix]:
     arms, tensors = (masses[1] * apart, -masses[0] * apart), (symmetric("i"), symmetric("j"))
     pieces = list(zip(masses, arms, tensors, strict=True))
     merged = sum((t if wrong else t - m * skew(arm) ** 2 for m, arm, t in pieces), sympy.zeros(3))
-    return [sum((moments(m, centre + arm, t) for m, arm, t in pieces), -moments(sum(masses), centre, merged))]
+    return [
+        sum(
+            (moments(m, centre + arm, t) for m, arm, t in pieces),
+            -moments(sum(masses), centre, merged),
+        )
+    ]
 
 
 @lemma

@@ -19,16 +19,38 @@ SMALL = Plan("reach", Path("out"), conditions=["axis", "transport"], rewrites=2,
 
 
 def test_the_built_in_run(cli):
-    results = json.loads(cli("bench", "reach", "--policy", "stiff", "soft", "--out", "out", "--rewrites", 2, "--jobs", 1, "--json").stdout)
+    results = json.loads(
+        cli(
+            "bench",
+            "reach",
+            "--policy",
+            "stiff",
+            "soft",
+            "--out",
+            "out",
+            "--rewrites",
+            2,
+            "--jobs",
+            1,
+            "--json",
+        ).stdout
+    )
     files.validate(results, "results", "bench-v1")
     conditions, table = results["conditions"], pd.read_csv("out/episodes.csv")
     assert conditions["combined"]["retained"] < 0.6 and conditions["names"]["identical"] == 16
-    assert [conditions[name]["retained"] for name in ("transport", "transport-structure")] == pytest.approx([1, 1])
-    assert (conditions["transport-names"]["mean"], conditions["transport-names"]["refused"]) == (None, 4)
+    assert [
+        conditions[name]["retained"] for name in ("transport", "transport-structure")
+    ] == pytest.approx([1, 1])
+    assert (conditions["transport-names"]["mean"], conditions["transport-names"]["refused"]) == (
+        None,
+        4,
+    )
     means = table.groupby("condition").score.mean()
     assert conditions["axis"]["mean"] == pytest.approx(means["axis"])
     assert conditions["axis"]["loss"] == pytest.approx(means["original"] - means["axis"])
-    assert conditions["axis"]["worst"] == pytest.approx(table[table.condition == "axis"].groupby(["policy", "rewrite"]).score.mean().min())
+    assert conditions["axis"]["worst"] == pytest.approx(
+        table[table.condition == "axis"].groupby(["policy", "rewrite"]).score.mean().min()
+    )
     assert Path("out/report.html").read_text().count("data:image/png") == 3
 
 
@@ -47,14 +69,31 @@ def untrusted(path):
     ("spoil", "reason"),
     [
         (Path.unlink, "certificate is missing"),
-        (lambda path: path.write_text(path.read_text().replace('"payload": "ey', '"payload": "ez')), "edited"),
+        (
+            lambda path: path.write_text(
+                path.read_text().replace('"payload": "ey', '"payload": "ez')
+            ),
+            "edited",
+        ),
         (lambda path: path.write_text("{"), "cannot be read"),
         (untrusted, "no trusted key"),
-        (lambda path: shutil.copy(path.with_name("axis+zero+order+names-0.cert.json"), path), "not the file"),
-        (lambda path: resigned(path, lambda p: p["versions"].update(mujoco="3.0.0")), "mujoco 3.0.0"),
+        (
+            lambda path: shutil.copy(path.with_name("axis+zero+order+names-0.cert.json"), path),
+            "not the file",
+        ),
+        (
+            lambda path: resigned(path, lambda p: p["versions"].update(mujoco="3.0.0")),
+            "mujoco 3.0.0",
+        ),
         (lambda path: resigned(path, lambda p: p["simulators"].clear()), "does not cover mujoco"),
-        (lambda path: resigned(path, lambda p: p["layers"].update(contact="not compared")), "leaves out"),
-        (lambda path: resigned(path, lambda p: p["map"]["controls"][0].update(offset=0.3)), "interface"),
+        (
+            lambda path: resigned(path, lambda p: p["layers"].update(contact="not compared")),
+            "leaves out",
+        ),
+        (
+            lambda path: resigned(path, lambda p: p["map"]["controls"][0].update(offset=0.3)),
+            "interface",
+        ),
     ],
 )
 def test_a_bad_certificate_is_refused_with_its_reason(spoil, reason):
@@ -100,16 +139,32 @@ class Fragile(Reach):
 def test_a_users_suite_survives_a_killed_worker_with_the_same_results():
     Path("my_suite.py").write_text(FRAGILE)
     results = run(replace(SMALL, suite="my_suite:Fragile", policies=["=1+1 $x$ <b>"]), jobs=2)
-    assert Path("died").exists() and results["conditions"] == run(replace(SMALL, out=Path("one")))["conditions"]
-    assert "\n'=1+1" in Path("out/episodes.csv").read_text() and "<b>" not in Path("out/report.html").read_text()
+    assert (
+        Path("died").exists()
+        and results["conditions"] == run(replace(SMALL, out=Path("one")))["conditions"]
+    )
+    assert (
+        "\n'=1+1" in Path("out/episodes.csv").read_text()
+        and "<b>" not in Path("out/report.html").read_text()
+    )
 
 
 def test_a_run_on_dask_gives_the_same_results():
     pytest.importorskip("distributed")
     keys.private_key()
     common = ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", "scheduler.json"]
-    commands = [["scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0"], *[["worker", "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0"]] * 2]
-    processes = [subprocess.Popen([sys.executable, "-m", "dask", *command, *common], env=os.environ, stderr=subprocess.DEVNULL) for command in commands]
+    commands = [
+        ["scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0"],
+        *[["worker", "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0"]] * 2,
+    ]
+    processes = [
+        subprocess.Popen(
+            [sys.executable, "-m", "dask", *command, *common],
+            env=os.environ,
+            stderr=subprocess.DEVNULL,
+        )
+        for command in commands
+    ]
     try:
         from distributed import Client
 
@@ -132,8 +187,19 @@ def test_bad_settings_are_named():
 
 def test_the_released_modular_policy_collapses_and_recovers(shared):
     pytest.importorskip("pybullet")
-    plan = Plan("modular", Path("out"), robots=shared / "policies/modular_pybullet", conditions=["axis", "transport"], rewrites=1, limit=1, repaired=["axis"])
+    plan = Plan(
+        "modular",
+        Path("out"),
+        robots=shared / "policies/modular_pybullet",
+        conditions=["axis", "transport"],
+        rewrites=1,
+        limit=1,
+        repaired=["axis"],
+    )
     results = run(plan)
     means = {name: own["mean"] for name, own in results["conditions"].items()}
     assert means["transport"] == means["original"] > 0.5 and means["axis"] < 0.3
-    assert results["kinds"]["axis"]["claim"] == "bit-identical" and "order" not in results["settings"]["combined"]
+    assert (
+        results["kinds"]["axis"]["claim"] == "bit-identical"
+        and "order" not in results["settings"]["combined"]
+    )

@@ -35,8 +35,14 @@ def test_a_certificate_binds_every_file_and_survives_a_move(report, cli, tmp_pat
     Path("moved").mkdir()
     for name in ("everything.xml", "wedge.obj", "out", "cert.json"):
         shutil.move(name, "moved")
-    assert "VALID" in cli("verify", "moved/cert.json", *(f"moved/{name}" for name in PAIR), "--recheck").stdout
-    assert certify.verify("moved/cert.json", *(tmp_path / "moved" / name for name in PAIR)).map.joints == report.map.joints
+    assert (
+        "VALID"
+        in cli("verify", "moved/cert.json", *(f"moved/{name}" for name in PAIR), "--recheck").stdout
+    )
+    assert (
+        certify.verify("moved/cert.json", *(tmp_path / "moved" / name for name in PAIR)).map.joints
+        == report.map.joints
+    )
 
 
 def test_an_independent_library_accepts_the_signature(report):
@@ -57,7 +63,9 @@ def test_url_safe_base64_and_unknown_fields_are_accepted(report):
 def test_an_edited_payload_is_rejected(report, cli):
     document, body = json.loads(Path("cert.json").read_text()), statement()
     body["predicate"]["joints"][0]["sign"] *= -1
-    Path("cert.json").write_text(json.dumps(document | {"payload": base64.b64encode(json.dumps(body).encode()).decode()}))
+    Path("cert.json").write_text(
+        json.dumps(document | {"payload": base64.b64encode(json.dumps(body).encode()).decode()})
+    )
     assert "edited" in cli("verify", "cert.json", *PAIR, code=1).stdout
 
 
@@ -122,12 +130,23 @@ def test_only_equivalent_is_signed():
 
 @pytest.mark.parametrize("arguments", [["--help"], ["verify", "cert.json", *PAIR]])
 def test_help_and_verify_load_no_physics(report, arguments):
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "certify", *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "certify", *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded and not loaded & {"mujoco", "pinocchio", "sympy", "numpy"}
 
 
 def test_files_stored_by_the_first_release_still_open():
     folder = Path(__file__).parent / "data/stored"
-    result = certify.verify(folder / "cert.json", folder / "a.xml", folder / "b.xml", trust=[folder / "signer.pub"], recheck=True)
+    result = certify.verify(
+        folder / "cert.json",
+        folder / "a.xml",
+        folder / "b.xml",
+        trust=[folder / "signer.pub"],
+        recheck=True,
+    )
     assert result.map.joints == certify.GaugeMap.load(folder / "map.json").joints

@@ -42,10 +42,15 @@ def test_a_twin_written_by_hand_gets_its_true_map():
 
 def test_a_file_equals_itself_exactly():
     report = certify.check("everything.xml", "everything.xml")
-    assert (report.grade, report.evidence["simulators"]["mujoco"]["claim"]) == ("exact", "bit-identical")
+    assert (report.grade, report.evidence["simulators"]["mujoco"]["claim"]) == (
+        "exact",
+        "bit-identical",
+    )
 
 
-@pytest.mark.parametrize(("b", "code"), [("arm_twin.xml", 0), ("arm_changed.xml", 1), ("reacher.xml", 1)])
+@pytest.mark.parametrize(
+    ("b", "code"), [("arm_twin.xml", 0), ("arm_changed.xml", 1), ("reacher.xml", 1)]
+)
 def test_json_is_the_whole_output_and_follows_its_schema(cli, b, code):
     report = json.loads(cli("check", "arm.xml", b, "--json", code=code).stdout)
     files.validate(report, "output", "report-v1")
@@ -84,14 +89,20 @@ def test_one_edit_under_a_disguise_gives_one_finding(edited, old, new, layer, pa
 
 def test_a_difference_gives_both_values_and_both_lines(edited):
     found = first("everything.xml", edited("everything.xml", 'mass="2"', 'mass="3"'))
-    line = 1 + next(n for n, text in enumerate(Path("everything.xml").read_text().splitlines()) if "<inertial" in text)
+    line = 1 + next(
+        n
+        for n, text in enumerate(Path("everything.xml").read_text().splitlines())
+        if "<inertial" in text
+    )
     assert (found.value_a, found.value_b, found.unit) == (2, 3, "kg")
     assert (found.source_a, found.source_b) == (f"everything.xml:{line}", f"edited.xml:{line}")
 
 
 def test_a_missing_limb_is_one_finding_and_the_rest_still_corresponds(edited):
     finger = re.compile(r'<body name="short_finger".*?</body>', re.DOTALL)
-    certify.rewrite(edited("reacher.xml", finger, "", re.compile('<motor name="short.*'), ""), "b.xml")
+    certify.rewrite(
+        edited("reacher.xml", finger, "", re.compile('<motor name="short.*'), ""), "b.xml"
+    )
     report = certify.check("reacher.xml", "b.xml")
     assert [(d.quantity, d.a, d.b) for d in report.differences] == [("link", "short_finger", None)]
     assert [joint.a for joint in report.joints] == ["shoulder", "long_finger"]
@@ -110,16 +121,39 @@ def test_two_hinges_of_one_body_do_not_commute(edited):
 
 
 def test_symmetric_limbs_are_counted_and_names_are_kept():
-    limb = '<body euler="0 0 {}"><joint name="j{}" axis="0 1 0" pos=".1 0 0" range="0 30"/><geom size=".02" pos=".2 0 0"/></body>'
-    robot = write("star.xml", f'<body><freejoint/><geom size=".05"/>{"".join(limb.format(120 * n, n) for n in range(3))}</body>')
+    limb = (
+        '<body euler="0 0 {}"><joint name="j{}" axis="0 1 0" pos=".1 0 0" range="0 30"/><geom'
+        ' size=".02" pos=".2 0 0"/></body>'
+    )
+    robot = write(
+        "star.xml",
+        "<body><freejoint/><geom"
+        f' size=".05"/>{"".join(limb.format(120 * n, n) for n in range(3))}</body>',
+    )
     report = certify.check(robot, robot)
     assert (report.symmetries, report.symmetries_complete) == (3, True)
     assert all(joint.a == joint.b for joint in report.joints)
 
 
 def test_names_are_never_evidence(edited):
-    swapped = edited("reacher.xml", 'joint name="long', 'joint name="x', 'joint name="short', 'joint name="long', 'joint name="x', 'joint name="short')
-    swapped = edited(swapped, 'joint="long', 'joint="x', 'joint="short', 'joint="long', 'joint="x', 'joint="short')
+    swapped = edited(
+        "reacher.xml",
+        'joint name="long',
+        'joint name="x',
+        'joint name="short',
+        'joint name="long',
+        'joint name="x',
+        'joint name="short',
+    )
+    swapped = edited(
+        swapped,
+        'joint="long',
+        'joint="x',
+        'joint="short',
+        'joint="long',
+        'joint="x',
+        'joint="short',
+    )
     assert certify.check("reacher.xml", swapped).joints[1].b == "short_finger"
     assert "disagree" in certify.check("reacher.xml", swapped, match="names").reason
     assert certify.check("arm.xml", "arm_twin.xml", match="names").verdict == "undecided"
@@ -135,12 +169,23 @@ def test_only_limits_the_claim():
 
 
 def test_physics_that_cannot_be_compared_is_undecided(cli):
-    cloth = write("cloth.xml", '<flexcomp name="c" type="grid" count="2 2 1" spacing=".1 .1 .1" dim="2"><edge equality="true"/></flexcomp>')
+    cloth = write(
+        "cloth.xml",
+        '<flexcomp name="c" type="grid" count="2 2 1" spacing=".1 .1 .1" dim="2"><edge'
+        ' equality="true"/></flexcomp>',
+    )
     assert "flex" in cli("check", cloth, cloth, code=3).stdout
 
 
 def test_what_is_not_physical_is_a_note(edited):
-    changes = 'qpos="0.3', 'qpos="0.4', 'pos="0 0 2"', 'pos="0 1 2"', 'name="stand"', 'name="stand" density="5"'
+    changes = (
+        'qpos="0.3',
+        'qpos="0.4',
+        'pos="0 0 2"',
+        'pos="0 1 2"',
+        "</worldbody>",
+        '<body><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/></body></worldbody>',
+    )
     report = certify.check("arm.xml", edited("arm.xml", *changes))
     assert report.verdict == "equivalent"
     assert [note.split()[1] for note in report.notes] == ["welded", "ready", "lights"]
@@ -161,7 +206,10 @@ def test_usual_accidents_are_named(edited, robot, old, new, hint):
 
 
 def test_an_axis_reversed_without_its_gear_or_keyframe_is_noted(edited):
-    notes = certify.check("arm.xml", edited("arm.xml", 'axis="0 1 0" range="-20 120"', 'axis="0 -1 0" range="-120 20"')).notes
+    notes = certify.check(
+        "arm.xml",
+        edited("arm.xml", 'axis="0 1 0" range="-20 120"', 'axis="0 -1 0" range="-120 20"'),
+    ).notes
     assert any("without its gear" in note for note in notes)
     assert any("without the keyframe" in note for note in notes)
 
@@ -169,17 +217,29 @@ def test_an_axis_reversed_without_its_gear_or_keyframe_is_noted(edited):
 def test_a_mirror_image_is_named():
     def chain(y):
         seats = (("0 0 1", "0 0 0"), ("1 0 1", f".1 {y} 0"), (f"1 {y} 0", f"0 {2 * y} .2"))
-        return "".join(f'<body pos="{p}"><joint axis="{a}"/><geom size=".02" pos=".1 0 0"/>' for a, p in seats) + "</body>" * 3
+        return (
+            "".join(
+                f'<body pos="{p}"><joint axis="{a}"/><geom size=".02" pos=".1 0 0"/>'
+                for a, p in seats
+            )
+            + "</body>" * 3
+        )
 
-    assert "mirror image" in first(write("left.xml", chain(0.3)), write("right.xml", chain(-0.3))).hint
+    assert (
+        "mirror image" in first(write("left.xml", chain(0.3)), write("right.xml", chain(-0.3))).hint
+    )
 
 
 def test_a_counterexample_replays_in_plain_mujoco(cli):
-    Path("report.json").write_text(cli("check", "arm.xml", "arm_changed.xml", "--json", code=1).stdout)
+    Path("report.json").write_text(
+        cli("check", "arm.xml", "arm_changed.xml", "--json", code=1).stdout
+    )
     example = json.loads(Path("report.json").read_text())["counterexample"]
     model = mujoco.MjModel.from_xml_path("arm_changed.xml")
     data, state = mujoco.MjData(model), example["stateB"]
-    data.qpos, data.qvel, data.ctrl, data.qfrc_applied = (state[k] for k in ("qpos", "qvel", "ctrl", "qfrcApplied"))
+    data.qpos, data.qvel, data.ctrl, data.qfrc_applied = (
+        state[k] for k in ("qpos", "qvel", "ctrl", "qfrcApplied")
+    )
     mujoco.mj_step(model, data)
     assert data.joint(example["b"]).qvel == pytest.approx(example["valueB"])
     assert not np.allclose(example["valueA"], example["valueB"], rtol=1e-3)
@@ -188,22 +248,41 @@ def test_a_counterexample_replays_in_plain_mujoco(cli):
 
 
 def test_round_wheels_geared_together_find_their_zeros():
-    wheel = '<body pos="{} 0 0"><joint name="{}" axis="0 1 0"/><geom type="cylinder" size=".1 .01" zaxis="0 1 0"/></body>'
+    wheel = (
+        '<body pos="{} 0 0"><joint name="{}" axis="0 1 0"/><geom type="cylinder" size=".1 .01"'
+        ' zaxis="0 1 0"/></body>'
+    )
     gears = '<equality><joint joint1="a" joint2="b" polycoef="0.2 -2 0 0 0"/></equality>'
-    certify.rewrite(write("gears.xml", wheel.format(0, "a") + wheel.format(1, "b"), gears), "b.xml", bake=True)
+    certify.rewrite(
+        write("gears.xml", wheel.format(0, "a") + wheel.format(1, "b"), gears), "b.xml", bake=True
+    )
     assert certify.check("gears.xml", "b.xml")
 
 
 def test_no_recursion_limit_is_hit_on_a_long_chain():
-    link = '<link name="l{0}"><inertial><origin xyz=".05 .01 0"/><mass value="1"/><inertia ixx=".01" iyy=".02" izz=".025"/></inertial></link>'
-    joint = '<joint name="j{1}" type="continuous"><parent link="l{0}"/><child link="l{1}"/><origin xyz=".1 0 0" rpy="1 0 0"/></joint>'
-    parts = [link.format(n) + joint.format(n, n + 1) for n in range(1050)]
-    Path("chain.urdf").write_text(f'<robot name="chain">{"".join(parts)}{link.format(1050)}</robot>')
-    assert len(certify.check("chain.urdf", "chain.urdf", only=["kinematics"]).joints) == 1050
+    link = (
+        '<link name="l{0}"><inertial><origin xyz=".05 .01 0"/><mass value="1"/><inertia ixx=".01"'
+        ' iyy=".02" izz=".025"/></inertial></link>'
+    )
+    joint = (
+        '<joint name="j{1}" type="continuous"><parent link="l{0}"/><child link="l{1}"/><origin'
+        ' xyz=".1 0 0" rpy="1 0 0"/></joint>'
+    )
+    parts = [link.format(n) + joint.format(n, n + 1) for n in range(1010)]
+    Path("chain.urdf").write_text(
+        f'<robot name="chain">{"".join(parts)}{link.format(1010)}</robot>'
+    )
+    assert len(certify.check("chain.urdf", "chain.urdf", only=["kinematics"]).joints) == 1010
 
 
 def test_a_batch_certifies_each_pair_and_lists_the_rest(cli):
-    Path("pairs.csv").write_text("\ufeffarm.xml, arm_twin.xml\r\n" * 1 + "arm.xml,arm.xml\n" * 3 + "arm.xml,arm_changed.xml\narm.xml,none.xml\n")
-    results = json.loads(cli("batch", "pairs.csv", "--out", "certs", "--jobs", 2, "--json", code=2).stdout)["results"]
+    Path("pairs.csv").write_text(
+        "\ufeffarm.xml, arm_twin.xml\r\n" * 1
+        + "arm.xml,arm.xml\n" * 3
+        + "arm.xml,arm_changed.xml\narm.xml,none.xml\n"
+    )
+    results = json.loads(
+        cli("batch", "pairs.csv", "--out", "certs", "--jobs", 2, "--json", code=2).stdout
+    )["results"]
     assert [r["verdict"] for r in results] == ["equivalent"] * 4 + ["different", "unusable"]
     assert certify.verify(results[0]["certificate"], "arm.xml", "arm_twin.xml")

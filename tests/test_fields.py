@@ -18,13 +18,18 @@ def names(struct):
 
 
 def test_every_field_is_classed():
-    every = [name for name in names("mjModel") if name != "opt"] + [f"opt.{n}" for n in names("mjOption")]
+    every = [name for name in names("mjModel") if name != "opt"] + [
+        f"opt.{n}" for n in names("mjOption")
+    ]
     assert [name for name in every if fields.class_of(name) is None] == []
     assert set(fields.COMPARED) <= set(every)
 
 
 def test_each_compared_number_is_noticed(edited):
-    switched_on = "<option ", '<option density="1" wind="1 0 0"><flag override="enable"/></option><option '
+    switched_on = (
+        "<option ",
+        '<option density="1" wind="1 0 0"><flag override="enable"/></option><option ',
+    )
     robot = edited("everything.xml", *switched_on, ' force="5"', "")
     pair, model, unnoticed = as_written(robot, robot), load(robot).model, []
     for name in fields.COMPARED:

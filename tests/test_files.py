@@ -22,7 +22,9 @@ from certify.formats.load import load
     "save",
     [
         lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
-        lambda text: ('<?xml version="1.0" encoding="ISO-8859-1"?>\n<!-- é -->' + text).encode("latin-1"),
+        lambda text: ('<?xml version="1.0" encoding="ISO-8859-1"?>\n<!-- é -->' + text).encode(
+            "latin-1"
+        ),
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("\n", "").encode(),
     ],
@@ -32,7 +34,9 @@ def test_a_file_however_it_was_saved(robot, save, tmp_path, monkeypatch):
     folder = tmp_path / "mes modèles"
     folder.mkdir()
     (folder / "coin é.OBJ").write_bytes(Path("wedge.obj").read_bytes())
-    (folder / "Röbot 1.TXT").write_bytes(save(re.sub('"(finger|pitch)"', '"doigt é"', text).replace("wedge.obj", "coin é.OBJ")))
+    (folder / "Röbot 1.TXT").write_bytes(
+        save(re.sub('"(finger|pitch)"', '"doigt é"', text).replace("wedge.obj", "coin é.OBJ"))
+    )
     monkeypatch.chdir("/")
     assert certify.check(tmp_path / robot, folder / "Röbot 1.TXT").grade == "exact"
 
@@ -57,8 +61,17 @@ def test_a_folder_that_cannot_be_written_costs_only_the_certificate(cli):
         ('<mujoco><include file="bad.xml"/></mujoco>', "circle"),
         ('<!DOCTYPE m [<!ENTITY e SYSTEM "arm.xml">]><mujoco>&e;</mujoco>', "entities"),
         ('<robot xmlns:xacro="http://ros.org/wiki/xacro"><xacro:leg/></robot>', "xacro bad.xml"),
-        ('<mujoco><worldbody><replicate count="9999999"><geom size="1"/></replicate></worldbody></mujoco>', "limit"),
-        ("<mujoco><worldbody>" + "<body>" * 2000 + "</body>" * 2000 + "</worldbody></mujoco>", "limit"),
+        (
+            (
+                '<mujoco><worldbody><replicate count="9999999"><geom'
+                ' size="1"/></replicate></worldbody></mujoco>'
+            ),
+            "limit",
+        ),
+        (
+            "<mujoco><worldbody>" + "<body>" * 2000 + "</body>" * 2000 + "</worldbody></mujoco>",
+            "limit",
+        ),
         ("<mujoco><worldbody>" + "<body/>" * 6000 + "</worldbody></mujoco>", "limit"),
     ],
     ids=lambda value: value[:24],
@@ -89,12 +102,18 @@ def test_what_is_no_description(cli, text, cause):
 def test_a_fault_is_reported_with_its_file_line_and_cause(cli, edited, robot, old, new, cause):
     text = Path(robot).read_text()
     line = text[: text.index(old)].count("\n") + 1
-    found = re.fullmatch(rf"Error: edited\.\w+, line (\d+): .*{cause}.*\n", cli("check", robot, edited(robot, old, new), code=2).stderr)
+    found = re.fullmatch(
+        rf"Error: edited\.\w+, line (\d+): .*{cause}.*\n",
+        cli("check", robot, edited(robot, old, new), code=2).stderr,
+    )
     assert line - 2 * robot.endswith("urdf") <= int(found[1]) <= line + 10 * (cause == "cycle")
 
 
 @pytest.mark.parametrize("robot", ["everything.xml", "gripper.urdf"])
-@pytest.mark.parametrize(("content", "cause"), [("version https://git-lfs.github.com/spec/v1", "Git LFS"), ("<html>", "")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("version https://git-lfs.github.com/spec/v1", "Git LFS"), ("<html>", "")],
+)
 def test_a_broken_mesh(cli, robot, content, cause):
     Path("wedge.obj").write_text(content)
     assert cause in cli("check", robot, robot, code=2).stderr
@@ -123,12 +142,37 @@ def test_bad_arguments(cli, arguments):
 @pytest.mark.parametrize("crash", ["raise RuntimeError", "os.abort()"])
 def test_a_crash_is_no_verdict_and_leaves_nothing(crash):
     before = set(os.listdir())
-    script = f"import os, mujoco\ndef crash(*_): {crash}\nmujoco.mj_forward = crash\nfrom certify.cli.main import main\nmain()"
-    done = subprocess.run([sys.executable, "-c", script, "rewrite", "arm.xml", "-o", "b.xml"], capture_output=True, check=False)
+    script = (
+        f"import os, mujoco\ndef crash(*_): {crash}\nmujoco.mj_forward = crash\nfrom"
+        " certify.cli.main import main\nmain()"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, "rewrite", "arm.xml", "-o", "b.xml"],
+        capture_output=True,
+        check=False,
+    )
     assert done.returncode not in (0, 1, 2, 3) and set(os.listdir()) - before <= {"core"}
 
 
-ODD_WORDS = ["", "0", "-1", "1e308", "1e-320", "0 0 0", "1 2", "base", "finger", "é", "fixed", "floating", "planar", "world", "-0.5 -0.5 -0.5", "1e14", "a:x"]
+ODD_WORDS = [
+    "",
+    "0",
+    "-1",
+    "1e308",
+    "1e-320",
+    "0 0 0",
+    "1 2",
+    "base",
+    "finger",
+    "é",
+    "fixed",
+    "floating",
+    "planar",
+    "world",
+    "-0.5 -0.5 -0.5",
+    "1e14",
+    "a:x",
+]
 ODD_VALUES = [None, -1, 0, 1.5, 10**400, 1e299, "", "x", [], [[]], {}, True, "\ud800", "\0"]
 FUZZ = int(os.environ.get("CERTIFY_FUZZ", "150"))
 
@@ -138,11 +182,21 @@ def test_fuzzed_urdfs_load_or_are_refused():
     spots = list(re.finditer(r'(?<==")[^"]*(?=")|<\w+ [^<>]*/>', text))
     for seed in range(FUZZ):
         chance, fuzzed = random.Random(seed), text
-        for spot in sorted(chance.sample(spots, chance.choice([1, 2])), key=lambda spot: -spot.start()):
-            fuzzed = fuzzed[: spot.start()] + ("" if spot[0][0] == "<" else chance.choice(ODD_WORDS)) + fuzzed[spot.end() :]
+        for spot in sorted(
+            chance.sample(spots, chance.choice([1, 2])), key=lambda spot: -spot.start()
+        ):
+            fuzzed = (
+                fuzzed[: spot.start()]
+                + ("" if spot[0][0] == "<" else chance.choice(ODD_WORDS))
+                + fuzzed[spot.end() :]
+            )
         Path("fuzzed.urdf").write_text(fuzzed)
         try:
-            report = certify.check("fuzzed.urdf", "gripper.urdf" if seed % 2 else "fuzzed.urdf") if seed % 3 == 0 else load("fuzzed.urdf")
+            report = (
+                certify.check("fuzzed.urdf", "gripper.urdf" if seed % 2 else "fuzzed.urdf")
+                if seed % 3 == 0
+                else load("fuzzed.urdf")
+            )
             outcomes.add(type(report).__name__)
             assert seed % 6 or report.verdict != "different"
             json.dumps(report.to_json() if seed % 3 == 0 else None, allow_nan=False)
@@ -163,10 +217,15 @@ def spoilt(document, chance):
 
 def test_fuzzed_maps_and_certificates_open_or_are_refused():
     report, refused = certify.rewrite("gripper.xml", "b.xml"), 0
-    change, signed = {"joints": [{"a": "wrist", "b": "w", "sign": -1, "offset": 1}]}, envelope.sealed(report.to_json(), None)
+    change, signed = (
+        {"joints": [{"a": "wrist", "b": "w", "sign": -1, "offset": 1}]},
+        envelope.sealed(report.to_json(), None),
+    )
     for seed in range(FUZZ):
         chance = random.Random(seed)
-        document = spoilt([report.map.to_json(), change, signed, report.to_json()][seed % 4], chance)
+        document = spoilt(
+            [report.map.to_json(), change, signed, report.to_json()][seed % 4], chance
+        )
         with suppress(TypeError, AttributeError, KeyError):
             document = envelope.sealed(document, None) if seed % 4 == 3 else document
         files.write_json("fuzzed.json", document)

@@ -6,7 +6,11 @@ import pytest
 
 
 def git(*arguments):
-    subprocess.run(["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments], check=True, capture_output=True)
+    subprocess.run(
+        ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments],
+        check=True,
+        capture_output=True,
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +42,12 @@ def test_the_hook_checks_the_robots_that_use_a_changed_file(cli, edited):
 def test_accepted_differences_pass_but_are_never_certified(cli, edited):
     edited("arm.xml", 'gear="8"', 'gear="9"', to="b.xml")
     Path("accepted.json").write_text(cli("check", "arm.xml", "b.xml", "--json", code=1).stdout)
-    result = cli("check", "arm.xml", "b.xml", "--accept", "accepted.json", "-o", "cert.json", "--json")
+    result = cli(
+        "check", "arm.xml", "b.xml", "--accept", "accepted.json", "-o", "cert.json", "--json"
+    )
     assert json.loads(result.stdout)["verdict"] == "different" and not Path("cert.json").exists()
     edited("arm.xml", 'gear="8"', 'gear="10"', to="b.xml")
-    assert "Not accepted: gear" in cli("check", "arm.xml", "b.xml", "--accept", "accepted.json", code=1).stderr
+    assert (
+        "Not accepted: gear"
+        in cli("check", "arm.xml", "b.xml", "--accept", "accepted.json", code=1).stderr
+    )

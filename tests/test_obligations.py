@@ -20,9 +20,13 @@ from certify.verify.obligations import audit
 def as_written(a, b):
     """Pair everything in the order of the files, with no change of convention."""
     first, second = load(a).mechanism, load(b).mechanism
-    witness = Witness({n: LinkMap(n, np.eye(4)) for n in range(min(len(first.links), len(second.links)))})
+    witness = Witness(
+        {n: LinkMap(n, np.eye(4)) for n in range(min(len(first.links), len(second.links)))}
+    )
     for kind, own in first.parts.items():
-        witness.parts.update({(kind, n): PartMap(n) for n in range(min(len(own), len(second.parts[kind])))})
+        witness.parts.update(
+            {(kind, n): PartMap(n) for n in range(min(len(own), len(second.parts[kind])))}
+        )
     return Comparison(first, second, witness, LAYERS)
 
 
@@ -30,7 +34,10 @@ def nothing(*_):
     return ()
 
 
-EXTRA = '</worldbody>', '<body><joint/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/></body></worldbody>'
+EXTRA = (
+    "</worldbody>",
+    '<body><joint/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/></body></worldbody>',
+)
 GUARDS = [
     (bodies, "gravity_gaps", "everything.xml", ("<option ", '<option gravity="0 9.81 0" ')),
     (bodies, "joint_gaps", "reacher.xml", ('pos="0.2 0.02 0"', 'pos="0.2 0.021 0"')),
@@ -41,7 +48,17 @@ GUARDS = [
     (bodies, "inertia_gaps", "gripper.xml", ('pos="0.02 0.01 0"', 'pos="0.02 0.011 0"')),
     (parts, "_value_gaps", "everything.xml", ('frictionloss="0.05"', 'frictionloss="0.0501"')),
     (parts, "_value_gaps", "everything.xml", ('range="-20 45"', 'range="-19 46"')),
-    (parts, "mount_gaps", "everything.xml", ('pos="0.1 0.2 1"/>', 'pos="-0.1 0.2 1"/>', 'range="0 0.9" stiffness="3"', 'range="0 0.9" stiffness="3" springlength="0.5"')),
+    (
+        parts,
+        "mount_gaps",
+        "everything.xml",
+        (
+            'pos="0.1 0.2 1"/>',
+            'pos="-0.1 0.2 1"/>',
+            'range="0 0.9" stiffness="3"',
+            'range="0 0.9" stiffness="3" springlength="0.5"',
+        ),
+    ),
     (parts, "mount_gaps", "arm.xml", ('name="wrist"', 'name="wrist" euler="0 0 1"')),
     (parts, "_group_gaps", "everything.xml", ('body="hand" ctrlrange', 'body="fin" ctrlrange')),
     (laws._LAWS, "gear", "everything.xml", ('gear="-2"', 'gear="2"')),
@@ -50,7 +67,12 @@ GUARDS = [
     (laws._LAWS, "coefficients", "everything.xml", ('coef="-0.5"', 'coef="0.5"')),
     (laws._LAWS, "coupling", "everything.xml", ("0.1 2 0.3", "0.2 2 0.3")),
     (obligations, "_unpaired_links", "reacher.xml", EXTRA),
-    (obligations, "_filter_findings", "everything.xml", ('body1="hand" body2="fin"', 'body1="hand" body2="wheel"')),
+    (
+        obligations,
+        "_filter_findings",
+        "everything.xml",
+        ('body1="hand" body2="fin"', 'body1="hand" body2="wheel"'),
+    ),
     (obligations, "option_gaps", "everything.xml", ("0.1 -0.4 0.2", "0.1 0.4 0.2")),
 ]
 
@@ -59,7 +81,9 @@ def disable(monkeypatch, home, name, stand_in=nothing):
     (monkeypatch.setitem if isinstance(home, dict) else monkeypatch.setattr)(home, name, stand_in)
 
 
-@pytest.mark.parametrize(("home", "name", "robot", "edit"), GUARDS, ids=[guard[1] for guard in GUARDS])
+@pytest.mark.parametrize(
+    ("home", "name", "robot", "edit"), GUARDS, ids=[guard[1] for guard in GUARDS]
+)
 def test_each_obligation_alone_stops_an_edit(edited, monkeypatch, home, name, robot, edit):
     a = edited(robot, *edit[2:], to="a.xml")
     pair = as_written(a, edited(a, *edit[:2]))
@@ -68,7 +92,10 @@ def test_each_obligation_alone_stops_an_edit(edited, monkeypatch, home, name, ro
     assert not audit(pair, 1e-4).failures
 
 
-BALL = '<mujoco><worldbody><body><joint type="ball" {}/><geom size=".1"/></body></worldbody>{}</mujoco>'
+BALL = (
+    '<mujoco><worldbody><body><joint type="ball" {}/><geom'
+    ' size=".1"/></body></worldbody>{}</mujoco>'
+)
 WHEEL = '<mujoco><worldbody><body><joint name="j"/><geom size=".1"/></body></worldbody>{}</mujoco>'
 TURNED = LinkMap(1, spatial.pose(spatial.rotation_about(spatial.EYE3[2], 0.3)))
 SHIFTED = LinkMap(1, spatial.inverse(TURNED.b_from_a), 1, 0.3)
@@ -80,12 +107,32 @@ WELD = '<equality><weld body1="world" body2="b"/></equality>'
     [
         (laws._LAWS, "rest pose", BALL.format('stiffness="1"', ""), TURNED, None),
         (laws._LAWS, "limit centre", BALL.format('range="0 30"', ""), TURNED, None),
-        (laws._LAWS, "relative orientation", BALL.format("", WELD).replace("<body>", '<body name="b">'), TURNED, None),
-        (laws, "cutoff_gaps", WHEEL.format('<sensor><jointpos joint="j" cutoff="1"/></sensor>'), SHIFTED, None),
-        (laws, "input_gaps", WHEEL.format('<actuator><pid joint="j" kp="3"/></actuator>'), None, PartMap(0, 1, -1)),
+        (
+            laws._LAWS,
+            "relative orientation",
+            BALL.format("", WELD).replace("<body>", '<body name="b">'),
+            TURNED,
+            None,
+        ),
+        (
+            laws,
+            "cutoff_gaps",
+            WHEEL.format('<sensor><jointpos joint="j" cutoff="1"/></sensor>'),
+            SHIFTED,
+            None,
+        ),
+        (
+            laws,
+            "input_gaps",
+            WHEEL.format('<actuator><pid joint="j" kp="3"/></actuator>'),
+            None,
+            PartMap(0, 1, -1),
+        ),
     ],
 )
-def test_each_obligation_alone_stops_a_wrong_map(tmp_path, monkeypatch, home, name, text, link, part):
+def test_each_obligation_alone_stops_a_wrong_map(
+    tmp_path, monkeypatch, home, name, text, link, part
+):
     (tmp_path / "a.xml").write_text(text)
     pair = as_written("a.xml", "a.xml")
     pair.witness.links.update({1: link} if link else {})
@@ -98,15 +145,23 @@ def test_each_obligation_alone_stops_a_wrong_map(tmp_path, monkeypatch, home, na
 @pytest.mark.parametrize(
     ("edit", "quantity"),
     [
-        (('<jointpos name="elbow_angle" joint="elbow"/>', '<jointvel name="elbow_angle" joint="elbow"/>'), "type"),
+        (
+            (
+                '<jointpos name="elbow_angle" joint="elbow"/>',
+                '<jointvel name="elbow_angle" joint="elbow"/>',
+            ),
+            "type",
+        ),
         (('name="elbow_angle" joint="elbow"', 'name="elbow_angle" joint="pan"'), "target"),
-        (("</sensor>", '<clock/></sensor>'), "sensor"),
+        (("</sensor>", "<clock/></sensor>"), "sensor"),
     ],
 )
 def test_parts_must_be_alike_attached_alike_and_all_paired(edited, edit, quantity):
     files = "arm.xml", edited("arm.xml", *edit)
     for a, b in (files, files[::-1]):
-        assert [failure.gap.quantity for failure in audit(as_written(a, b), 1e-4).failures] == [quantity]
+        assert [failure.gap.quantity for failure in audit(as_written(a, b), 1e-4).failures] == [
+            quantity
+        ]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +192,10 @@ def test_not_a_number_never_passes():
     ("edit", "objectors"),
     [
         (('pos="0 0.02 0.25"', 'pos="0 0.02 0.2501"'), {"sympy", "pinocchio", "mujoco"}),
-        (('name="forearm" fromto', 'name="forearm" density="1001" fromto'), {"sympy", "pinocchio", "mujoco"}),
+        (
+            ('name="forearm" fromto', 'name="forearm" density="1001" fromto'),
+            {"sympy", "pinocchio", "mujoco"},
+        ),
         (('damping="0.4"', 'damping="0.401"'), {"mujoco"}),
         (('range="-20 120"', 'range="-20.1 120.1"'), {"mujoco"}),
         (('name="wrist"', 'name="wrist" euler="0 0 1"'), {"mujoco"}),
@@ -146,7 +204,13 @@ def test_not_a_number_never_passes():
 def test_each_confirmation_objects_by_itself(edited, edit, objectors):
     b = edited("arm.xml", *edit)
     pair = as_written("arm.xml", b)
-    found = confirm(pair, (load("arm.xml").model, load(b).model), gauge_map(pair.a, pair.b, pair.witness, LAYERS), 0.0, 0)
+    found = confirm(
+        pair,
+        (load("arm.xml").model, load(b).model),
+        gauge_map(pair.a, pair.b, pair.witness, LAYERS),
+        0.0,
+        0,
+    )
     assert {objection.split()[0] for objection in found.objections} == objectors
 
 
@@ -155,14 +219,21 @@ def test_an_overlooked_difference_is_undecided_not_equivalent(edited, monkeypatc
         return (gap._replace(size=0.0) for gap in original(*arguments))
 
     disable(monkeypatch, parts, "_value_gaps", blind)
-    assert "disagree" in certify.check("arm.xml", edited("arm.xml", 'damping="0.4"', 'damping="0.5"')).reason
+    assert (
+        "disagree"
+        in certify.check("arm.xml", edited("arm.xml", 'damping="0.4"', 'damping="0.5"')).reason
+    )
 
 
 def test_a_small_link_cannot_hide_beside_a_large_one():
     pair = as_written("gripper.xml", "gripper.xml")
     links = list(pair.b.links)
-    links[1] = replace(links[1], inertia=replace(links[1].inertia, mass=2e4, tensor=links[1].inertia.tensor * 1e6))
+    links[1] = replace(
+        links[1], inertia=replace(links[1].inertia, mass=2e4, tensor=links[1].inertia.tensor * 1e6)
+    )
     heavy = replace(pair.b, links=tuple(links))
-    links[4] = replace(links[4], inertia=replace(links[4].inertia, com=links[4].inertia.com * 1.001))
+    links[4] = replace(
+        links[4], inertia=replace(links[4].inertia, com=links[4].inertia.com * 1.001)
+    )
     failures = audit(replace(pair, a=heavy, b=replace(heavy, links=tuple(links))), 1e-4).failures
     assert [failure.gap.quantity for failure in failures] == ["centre of mass"]

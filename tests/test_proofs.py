@@ -7,11 +7,11 @@ import mujoco
 import numpy as np
 import pytest
 import sympy
+from certify.proofs.lemmas import LEMMAS, holds
 from soundness.cases import both_cases
 from soundness.trees import random_robot
 
 import certify
-from certify.proofs.lemmas import LEMMAS, holds
 
 
 @pytest.mark.parametrize("name", LEMMAS)
@@ -30,7 +30,7 @@ def test_the_closed_form_is_mujocos_mass_matrix():
         mujoco.mj_mulM(model, data, column, unit)
     mass, jacobian = sympy.lambdify(form.q, [form.mass_matrix, form.jacobian])(*data.qpos)
     assert mass + np.diag(model.dof_armature) == pytest.approx(columns, abs=1e-12)
-    assert jacobian[3:, :3].T == pytest.approx(data.xaxis[:3])
+    assert pytest.approx(data.xaxis[:3]) == jacobian[3:, :3].T
     with pytest.raises(certify.CertifyError, match="hinges or slides"):
         certify.closed_form("everything.xml")
 
@@ -41,7 +41,12 @@ def largest_coefficient(form):
 
 
 def test_closed_forms_agree_under_the_map(edited):
-    assert largest_coefficient(certify.closed_form_gap(certify.rewrite("arm.xml", "b.xml", kinds="axis,order,names"))) == 0
+    assert (
+        largest_coefficient(
+            certify.closed_form_gap(certify.rewrite("arm.xml", "b.xml", kinds="axis,order,names"))
+        )
+        == 0
+    )
     report = certify.rewrite("reacher.xml", "b.xml", bake=True)
     assert largest_coefficient(certify.closed_form_gap(report)) < 1e-9
     edited("b.xml", 'size="0.015"', 'size="0.015" density="1001"', to="b.xml")
@@ -63,7 +68,9 @@ def test_the_bound_is_never_exceeded(robot, tmp_path):
 
 @pytest.mark.parametrize("start", range(0, 200, 50))
 def test_campaign_slice(start, tmp_path):
-    gauged, changed = zip(*(both_cases(seed, tmp_path) for seed in range(start, start + 50)), strict=True)
+    gauged, changed = zip(
+        *(both_cases(seed, tmp_path) for seed in range(start, start + 50)), strict=True
+    )
     assert [row for row in gauged if row["verdict"] != "equivalent"] == []
     assert [row for row in changed if row["verdict"] == "equivalent"] == []
     assert sum(row["verdict"] == "different" and row.get("named", True) for row in changed) >= 48

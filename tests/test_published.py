@@ -22,7 +22,10 @@ def found(report):
 
 def test_harmless_changes(shared):
     flips = pair(shared, "shadow_right_axis_flip")
-    assert (flips.grade, {j.a for j in flips.joints if j.sign < 0}) == ("exact", {"rh_RFJ4", "rh_LFJ4"})
+    assert (flips.grade, {j.a for j in flips.joints if j.sign < 0}) == (
+        "exact",
+        {"rh_RFJ4", "rh_LFJ4"},
+    )
     assert not any(joint.offset for joint in flips.joints)
     assert pair(shared, "cassie_reformat").grade == "exact"
 
@@ -33,14 +36,18 @@ def test_real_changes(shared):
 
 
 def test_a_left_hand_is_not_a_right_hand(shared):
-    report = certify.check(*(shared / f"robots/shadow_hand/{side}_hand.xml" for side in ("left", "right")))
+    report = certify.check(
+        *(shared / f"robots/shadow_hand/{side}_hand.xml" for side in ("left", "right"))
+    )
     assert "mirror" in report.differences[0].hint
 
 
 def test_so101_calibrations(shared):
     rigid = pair(shared, "so101_old_vs_new_calibration", only=["kinematics", "inertia"])
     offsets = {joint.a: joint.offset for joint in rigid.joints if joint.offset}
-    assert rigid and offsets == pytest.approx({"shoulder_lift": math.pi / 2, "elbow_flex": -math.pi / 2, "wrist_roll": 0.04868}, abs=1e-5)
+    assert rigid and offsets == pytest.approx(
+        {"shoulder_lift": math.pi / 2, "elbow_flex": -math.pi / 2, "wrist_roll": 0.04868}, abs=1e-5
+    )
     whole = pair(shared, "so101_old_vs_new_calibration")
     assert found(whole) == {("elbow_flex", "range"), *((joint.a, "gain") for joint in whole.joints)}
 
@@ -48,7 +55,10 @@ def test_so101_calibrations(shared):
 @pytest.mark.parametrize(
     "names",
     [
-        ("google_barkour_vb/barkour_vb_rev_1_0_head_straight.urdf", "google_barkour_vb/barkour_vb.xml"),
+        (
+            "google_barkour_vb/barkour_vb_rev_1_0_head_straight.urdf",
+            "google_barkour_vb/barkour_vb.xml",
+        ),
         ("so101/so101_old_calib.urdf", "so101/so101_old_calib.xml"),
         ("so101/so101_new_calib.urdf", "so101/so101_new_calib.xml"),
     ],
@@ -70,7 +80,11 @@ def test_each_robot_certifies_against_a_disguise(shared, name):
 
 
 def test_unimal_duplicates_are_found(shared):
-    groups = [{path.split("/")[-1] for path in members} for members in certify.group(published.unimals(shared)).groups if len(members) > 1]
+    groups = [
+        {path.split("/")[-1] for path in members}
+        for members in certify.group(published.unimals(shared)).groups
+        if len(members) > 1
+    ]
     assert sum(len(names) == 1 for names in groups) == 4
     assert any("floor-5506-2-0-01-11-27-44.xml" in names and len(names) == 2 for names in groups)
 

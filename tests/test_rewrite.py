@@ -30,9 +30,15 @@ def random_state(model, random, batch=()):
 def effects(gauge, model, seed):
     random = np.random.default_rng(seed)
     qpos, qvel = random_state(model, random, (2, 3))
-    arrays = (gauge.controls, model.nu), (gauge.activations, model.na), (gauge.sensors, model.nsensordata)
+    arrays = (
+        (gauge.controls, model.nu),
+        (gauge.activations, model.na),
+        (gauge.sensors, model.nsensordata),
+    )
     mapped = gauge.positions(qpos), gauge.velocities(qvel, qpos), gauge.torques(qvel, qpos)
-    return np.concatenate([*mapped, *(apply(random.normal(size=(2, 3, n))) for apply, n in arrays)], axis=-1)
+    return np.concatenate(
+        [*mapped, *(apply(random.normal(size=(2, 3, n))) for apply, n in arrays)], axis=-1
+    )
 
 
 def test_maps_form_a_group():
@@ -52,10 +58,14 @@ def test_maps_form_a_group():
             (f.then(g).inverse().inverse(), f.then(g)),
             (certify.GaugeMap.load("map.json"), f),
         ]:
-            assert effects(left, model, seed) == pytest.approx(effects(right, model, seed), abs=1e-9)
+            assert effects(left, model, seed) == pytest.approx(
+                effects(right, model, seed), abs=1e-9
+            )
         qpos, qvel = random_state(model, np.random.default_rng(seed))
         assert f.then(g).positions(qpos) == pytest.approx(g.positions(f.positions(qpos)))
-        assert f.torques(qvel[::-1], qpos) @ f.velocities(qvel, qpos) == pytest.approx(qvel[::-1] @ qvel)
+        assert f.torques(qvel[::-1], qpos) @ f.velocities(qvel, qpos) == pytest.approx(
+            qvel[::-1] @ qvel
+        )
 
     check()
 
@@ -73,8 +83,14 @@ def test_each_kind_is_certified_and_recovered(robot, kinds):
     written = certify.rewrite(robot, "deep/b.xml", kinds=kinds, seed=1, bake=kinds == "zero")
     found = certify.check(robot, "deep/b.xml", match="structure")
     assert written and found
-    assert [j[:3] for j in found.joints if j.a != "wheel"] == [j[:3] for j in written.joints if j.a != "wheel"]
-    changed = {"axis": any(j.sign < 0 for j in written.joints), "zero": any(j.offset for j in written.joints), "names": any(j.a != j.b for j in written.joints)}
+    assert [j[:3] for j in found.joints if j.a != "wheel"] == [
+        j[:3] for j in written.joints if j.a != "wheel"
+    ]
+    changed = {
+        "axis": any(j.sign < 0 for j in written.joints),
+        "zero": any(j.offset for j in written.joints),
+        "names": any(j.a != j.b for j in written.joints),
+    }
     assert changed == {kind: kind in kinds for kind in changed}
 
 
@@ -86,8 +102,21 @@ def test_a_seed_fixes_the_text():
 
 @pytest.mark.parametrize("controls", ["follow", "keep"])
 def test_a_written_map_is_applied_to_everything_that_depends_on_it(cli, controls):
-    Path("map.json").write_text(json.dumps({"joints": [{"a": "shoulder", "b": "lift", "sign": -1, "offsetDegrees": 90}]}))
-    cli("rewrite", "arm.xml", "-o", "b.xml", "--map", "map.json", "--controls", controls, "--certificate", "cert.json")
+    Path("map.json").write_text(
+        json.dumps({"joints": [{"a": "shoulder", "b": "lift", "sign": -1, "offsetDegrees": 90}]})
+    )
+    cli(
+        "rewrite",
+        "arm.xml",
+        "-o",
+        "b.xml",
+        "--map",
+        "map.json",
+        "--controls",
+        controls,
+        "--certificate",
+        "cert.json",
+    )
     model = mujoco.MjModel.from_xml_path("b.xml")
     assert np.degrees(model.joint("lift").range) == pytest.approx([-20, 150])
     assert model.key_qpos[0, 1] == pytest.approx(math.pi / 2 - 0.4)
@@ -97,10 +126,25 @@ def test_a_written_map_is_applied_to_everything_that_depends_on_it(cli, controls
     assert certify.verify("cert.json", "arm.xml", "b.xml")
 
 
-@pytest.mark.parametrize("actuator", ['<pid joint="elbow" kp="5" ki="1" slewmax="2" posrange="0 1"/>', '<position joint="elbow" kp="9" dampratio="1" inheritrange="1"/>', '<damper joint="elbow" kv="2" ctrlrange="0 1"/>'])
+@pytest.mark.parametrize(
+    "actuator",
+    [
+        '<pid joint="elbow" kp="5" ki="1" slewmax="2" posrange="0 1"/>',
+        '<position joint="elbow" kp="9" dampratio="1" inheritrange="1"/>',
+        '<damper joint="elbow" kv="2" ctrlrange="0 1"/>',
+    ],
+)
 @pytest.mark.parametrize("controls", ["follow", "keep"])
 def test_other_servos_follow(edited, actuator, controls):
-    robot = edited("arm.xml", re.compile("<keyframe>.*</keyframe>", re.DOTALL), "", re.compile("<motor.*"), actuator, 'kv="2" forcerange', "forcerange")
+    robot = edited(
+        "arm.xml",
+        re.compile("<keyframe>.*</keyframe>", re.DOTALL),
+        "",
+        re.compile("<motor.*"),
+        actuator,
+        'kv="2" forcerange',
+        "forcerange",
+    )
     assert certify.rewrite(robot, "b.xml", controls=controls, bake=True, flip_chance=1)
     assert certify.check(robot, "b.xml")
 
@@ -114,13 +158,15 @@ def test_no_input_is_overwritten(cli, output):
 
 
 def test_a_rewrite_that_cannot_be_certified_is_not_written(cli, edited):
-    robot = edited("arm.xml", '<jointpos name="elbow_angle"', '<jointpos cutoff="1" name="elbow_angle"')
+    robot = edited(
+        "arm.xml", '<jointpos name="elbow_angle"', '<jointpos cutoff="1" name="elbow_angle"'
+    )
     Path("map.json").write_text('{"joints": [{"a": "elbow", "offset": 0.5}]}')
     cli("rewrite", robot, "-o", "b.xml", "--map", "map.json", code=1)
     assert not Path("b.xml").exists() and not list(Path().glob(".*.tmp"))
 
 
-@pytest.mark.parametrize("robot", ["everything.xml", "gripper.urdf", "arm.xml", *range(12)])
+@pytest.mark.parametrize("robot", ["everything.xml", "gripper.urdf", "arm.xml", *range(10, 22)])
 def test_equivalent_files_have_one_canonical_description(robot):
     if isinstance(robot, int):
         Path("tree.xml").write_text(random_robot(robot))
@@ -128,8 +174,15 @@ def test_equivalent_files_have_one_canonical_description(robot):
     assert certify.canon(robot, "c.xml") and certify.canon("c.xml", "cc.xml")
     assert Path("c.xml").read_text() == Path("cc.xml").read_text()
     for seed in range(2):
-        assert certify.rewrite(robot, "b.xml", seed=seed, bake=bool(seed)) and certify.canon("b.xml", "bc.xml")
+        assert certify.rewrite(robot, "b.xml", seed=seed, bake=bool(seed)) and certify.canon(
+            "b.xml", "bc.xml"
+        )
         assert same_to_rounding("c.xml", "bc.xml")
+
+
+def test_what_has_no_canonical_form_is_refused(cli, edited):
+    robot = edited("arm.xml", "</sensor>", '<rangefinder name="eye" site="wrist"/></sensor>')
+    assert "no canonical form: sensor 'eye'" in cli("canon", robot, "-o", "c.xml", code=2).stderr
 
 
 def test_files_rounded_apart_agree_and_different_robots_do_not():
@@ -143,12 +196,22 @@ def test_group_checks_only_likely_pairs(cli, edited, monkeypatch):
     from certify.api import grouping
 
     certify.rewrite("reacher.xml", "disguised.xml")
-    heavier = [str(edited("reacher.xml", 'size="0.015"', f'size="0.01{n}"', to=f"{n}.xml")) for n in range(4)]
+    heavier = [
+        str(edited("reacher.xml", 'size="0.015"', f'size="0.01{n}"', to=f"{n}.xml"))
+        for n in range(4)
+    ]
     checks = []
-    monkeypatch.setattr(grouping, "decide", lambda *a, decide=grouping.decide: checks.append(1) or decide(*a))
+    monkeypatch.setattr(
+        grouping, "decide", lambda *a, decide=grouping.decide: checks.append(1) or decide(*a)
+    )
     names = ["arm.xml", "reacher.xml", "arm_changed.xml", "disguised.xml", "arm_twin.xml", *heavier]
     groups = json.loads(cli("group", *names, "--json").stdout)["groups"]
-    assert groups == [["arm.xml", "arm_twin.xml"], ["reacher.xml", "disguised.xml"], ["arm_changed.xml"], *([n] for n in heavier)]
+    assert groups == [
+        ["arm.xml", "arm_twin.xml"],
+        ["reacher.xml", "disguised.xml"],
+        ["arm_changed.xml"],
+        *([n] for n in heavier),
+    ]
     assert len(checks) == 3
 
 

@@ -42,22 +42,41 @@ def test_the_observation_is_as_specified():
     assert reward[0] == pytest.approx((data.xpos[1, 0] - before) / 0.02)
     linear, angular = np.zeros((2, 3, model.nv))
     mujoco.mj_jacBody(model, data, linear, angular, 3)
-    state = data.xpos[3] - [data.xpos[1, 0], 0, 0], linear @ data.qvel, angular @ data.qvel, data.xquat[3]
+    state = (
+        data.xpos[3] - [data.xpos[1, 0], 0, 0],
+        linear @ data.qvel,
+        angular @ data.qvel,
+        data.xquat[3],
+    )
     assert tokens[2, :13] == pytest.approx(np.concatenate(state))
-    assert tokens[2, 41:] == pytest.approx([data.qpos[9] / (np.pi / 2) + 1, data.qvel[8], 0, 0, 0, -np.pi / 2, 0, 0, 1, 0, 300])
-    assert tokens[0, 13:16].tolist() == [0, 0, 1.5] and not tokens[4:].any() and not tokens[2, 30:41].any()
+    assert tokens[2, 41:] == pytest.approx(
+        [data.qpos[9] / (np.pi / 2) + 1, data.qvel[8], 0, 0, 0, -np.pi / 2, 0, 0, 1, 0, 300]
+    )
+    assert (
+        tokens[0, 13:16].tolist() == [0, 0, 1.5]
+        and not tokens[4:].any()
+        and not tokens[2, 30:41].any()
+    )
 
 
 def test_slots_follow_from_geometry_as_the_names_have_them(shared):
     for path in published.unimals(shared)[::10]:
         model, view = walker(path)
-        assert all(model.joint(j + 1).name[4] == "xy"[slot] for (_, slot), j in np.ndenumerate(view.joint) if j >= 0)
+        assert all(
+            model.joint(j + 1).name[4] == "xy"[slot]
+            for (_, slot), j in np.ndenumerate(view.joint)
+            if j >= 0
+        )
 
 
 def test_a_changed_view_is_the_view_of_the_rewrite():
     gauge = certify.rewrite(WALKER, "b.xml", kinds="axis,zero,order,names", seed=1).map
-    assert walker(WALKER)[1].through(gauge).description == pytest.approx(walker(Path("b.xml"))[1].description)
-    assert walker(WALKER, True)[1].description == pytest.approx(walker(Path("b.xml"), True)[1].description)
+    assert walker(WALKER)[1].through(gauge).description == pytest.approx(
+        walker(Path("b.xml"))[1].description
+    )
+    assert walker(WALKER, True)[1].description == pytest.approx(
+        walker(Path("b.xml"), True)[1].description
+    )
 
 
 @pytest.mark.parametrize(("family", "count"), [("metamorph", 3_315_611), ("modumorph", 5_232_798)])
@@ -70,27 +89,48 @@ def test_a_block_is_pytorchs_own_pre_norm_layer():
     layer = torch.nn.TransformerEncoderLayer(8, 2, 16, 0.0, batch_first=True, norm_first=True)
     layer.load_state_dict(block.state_dict())
     x, padded = torch.randn(3, 5, 8), torch.arange(5).expand(3, 5) > 2
-    assert torch.allclose(block(x, -1e9 * padded[:, None, None], None), layer(x, src_key_padding_mask=padded), atol=1e-5)
+    assert torch.allclose(
+        block(x, -1e9 * padded[:, None, None], None),
+        layer(x, src_key_padding_mask=padded),
+        atol=1e-5,
+    )
 
 
 def test_modumorph_gives_the_same_in_large_and_small_batches():
     network = ActorCritic(Shape("modumorph", 8, 1, 2, 16))
     torch.nn.init.normal_(network.mu_net.hnet_embed_weight.weight)
-    tokens, robots = torch.randn(40, 12, 52), Robots(torch.randn(2, 12, 35), torch.ones(2, 12, dtype=torch.bool), torch.arange(40) // 25)
-    assert torch.allclose(network(tokens, robots)[0][20:30], network(tokens[20:30], replace(robots, index=robots.index[20:30]))[0], atol=1e-4)
+    tokens, robots = (
+        torch.randn(40, 12, 52),
+        Robots(torch.randn(2, 12, 35), torch.ones(2, 12, dtype=torch.bool), torch.arange(40) // 25),
+    )
+    assert torch.allclose(
+        network(tokens, robots)[0][20:30],
+        network(tokens[20:30], replace(robots, index=robots.index[20:30]))[0],
+        atol=1e-4,
+    )
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_checkpoint_of_the_documented_layout_loads_without_running_code(family, monkeypatch):
     module = types.ModuleType("metamorph")
-    for name, base in (("ActorCritic", torch.nn.Module), ("RunningMeanStd", object), ("CfgNode", dict)):
+    for name, base in (
+        ("ActorCritic", torch.nn.Module),
+        ("RunningMeanStd", object),
+        ("CfgNode", dict),
+    ):
         setattr(module, name, type(name, (base,), {"__module__": "metamorph"}))
-    ours, theirs, moments = ActorCritic(Shape(family, 8, 2, 2, 16)), module.ActorCritic(), module.RunningMeanStd()
+    ours, theirs, moments = (
+        ActorCritic(Shape(family, 8, 2, 2, 16)),
+        module.ActorCritic(),
+        module.RunningMeanStd(),
+    )
 
     def copy(source, target):
         target._parameters = source._parameters
         target.num_heads, target.model_args = 2, module.CfgNode(LIMB_EMBED_SIZE=8)
-        target._modules = {name: copy(child, module.ActorCritic()) for name, child in source._modules.items()}
+        target._modules = {
+            name: copy(child, module.ActorCritic()) for name, child in source._modules.items()
+        }
         return target
 
     class Trap:
@@ -98,27 +138,62 @@ def test_a_checkpoint_of_the_documented_layout_loads_without_running_code(family
             return shutil.rmtree, ("keep",)
 
     Path("keep").mkdir()
-    theirs.trap, moments.__dict__ = Trap(), {"mean": np.ones(624), "var": np.full(624, 2.0), "count": np.float64(9)}
+    theirs.trap, moments.__dict__ = (
+        Trap(),
+        {"mean": np.ones(624), "var": np.full(624, 2.0), "count": np.float64(9)},
+    )
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "metamorph", module)
         torch.save([copy(ours, theirs), {"proprioceptive": moments}], "Unimal-v0.pt")
     loaded = policy.load(Path("Unimal-v0.pt"))
-    assert Path("keep").exists() and loaded.network.shape == ours.shape and (loaded.moments.var == 2).all()
-    assert all(torch.equal(value, ours.state_dict()[name]) for name, value in loaded.network.state_dict().items())
+    assert (
+        Path("keep").exists()
+        and loaded.network.shape == ours.shape
+        and (loaded.moments.var == 2).all()
+    )
+    assert all(
+        torch.equal(value, ours.state_dict()[name])
+        for name, value in loaded.network.state_dict().items()
+    )
 
 
 @pytest.mark.parametrize("name", ["bad.pt", "bad.safetensors"])
 def test_a_broken_policy_is_refused(cli, robots, name):
     Path(name).write_text("not weights")
-    assert name in cli("bench", "unimal", "--robots", robots, "--policy", name, "--out", "out", code=2).stderr
+    assert (
+        name
+        in cli(
+            "bench", "unimal", "--robots", robots, "--policy", name, "--out", "out", code=2
+        ).stderr
+    )
 
 
-@pytest.mark.parametrize(("family", "conventions"), [("metamorph", "all"), ("modumorph", "canonical")])
+@pytest.mark.parametrize(
+    ("family", "conventions"), [("metamorph", "all"), ("modumorph", "canonical")]
+)
 def test_the_papers_recipe_runs_for_a_few_updates(cli, robots, family, conventions):
-    options = "--preset", "paper", "--steps", 48, "--environments", 2, "--rollout", 8, "--conventions", conventions
-    result = json.loads(cli("train", family, "--robots", robots, "--out", "run", *options, "--json").stdout)
-    assert result["steps"] == 48 and policy.load(Path(result["policy"])).network.shape == preset("paper", family).shape
-    assert "other settings" in cli("train", family, "--robots", robots, "--out", "run", code=2).stderr
+    options = (
+        "--preset",
+        "paper",
+        "--steps",
+        48,
+        "--environments",
+        2,
+        "--rollout",
+        8,
+        "--conventions",
+        conventions,
+    )
+    result = json.loads(
+        cli("train", family, "--robots", robots, "--out", "run", *options, "--json").stdout
+    )
+    assert (
+        result["steps"] == 48
+        and policy.load(Path(result["policy"])).network.shape == preset("paper", family).shape
+    )
+    assert (
+        "other settings" in cli("train", family, "--robots", robots, "--out", "run", code=2).stderr
+    )
 
 
 def test_training_is_seeded_and_resumes(monkeypatch):
@@ -137,19 +212,39 @@ def test_training_is_seeded_and_resumes(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         trained("c", interrupt)
     updates = []
-    assert trained("c", lambda done, _: updates.append(done)).about["steps"] == 384 and updates == [3]
+    assert trained("c", lambda done, _: updates.append(done)).about["steps"] == 384 and updates == [
+        3
+    ]
 
 
 def test_transport_and_the_canonical_policy_are_exact_under_axis_reversal(robots):
     conditions = ["axis", "state-only", "features-only", "transport", "normalisation"]
-    plan = Plan("unimal", Path("out"), ["modumorph-small", "metamorph-small-canonical"], robots, conditions, 1, 2, repaired=["axis"])
+    plan = Plan(
+        "unimal",
+        Path("out"),
+        ["modumorph-small", "metamorph-small-canonical"],
+        robots,
+        conditions,
+        1,
+        2,
+        repaired=["axis"],
+    )
     fixed, canonical = (own["conditions"] for own in run(plan)["policies"].values())
     assert [name for name in conditions if fixed[name]["identical"]] == ["transport"]
     assert canonical["axis"]["identical"] == 2
 
 
 def test_shipped_policies_walk_on_their_own_robots(shared):
-    plan = Plan("unimal", Path("out"), ["metamorph-small"], shared / "unimals_100", ["original"], 1, 4, limit=2)
+    plan = Plan(
+        "unimal",
+        Path("out"),
+        ["metamorph-small"],
+        shared / "unimals_100",
+        ["original"],
+        1,
+        4,
+        limit=2,
+    )
     conditions = run(plan)["conditions"]
     assert conditions["original"]["mean"] > 300 > conditions["do-nothing"]["mean"]
     assert all(len(policy.load(path).about["robots"]) == 16 for path in policy.shipped().values())

@@ -15,19 +15,25 @@ def test_our_reading_has_pinocchios_mass_matrix():
 
 def test_a_urdf_equals_its_mjcf_and_the_headline_says_what_was_left_out(cli):
     headline, *rest = cli("check", "gripper.urdf", "gripper.xml", "--all").stdout.splitlines()
-    assert all(word in headline for word in ("not compared", "servo models", "sensors", "solver options"))
+    assert all(
+        word in headline for word in ("not compared", "servo models", "sensors", "solver options")
+    )
     assert any("floats freely" in line for line in rest)
     assert certify.verify("gripper--gripper.cert.json", "gripper.urdf", "gripper.xml", recheck=True)
     assert certify.check("gripper.xml", "gripper.urdf").joints[0].sign == -1
 
 
 def test_what_only_one_side_states_is_a_difference(edited):
-    (found,) = certify.check("gripper.urdf", edited("gripper.xml", 'damping="0.1"', 'damping="0.1" armature="0.01"')).differences
+    (found,) = certify.check(
+        "gripper.urdf", edited("gripper.xml", 'damping="0.1"', 'damping="0.1" armature="0.01"')
+    ).differences
     assert (found.quantity, found.unstated) == ("armature", "a")
 
 
 def test_effort_belongs_to_actuation(edited):
-    (found,) = certify.check("gripper.urdf", edited("gripper.xml", 'gear="5"', 'gear="6"')).differences
+    (found,) = certify.check(
+        "gripper.urdf", edited("gripper.xml", 'gear="5"', 'gear="6"')
+    ).differences
     assert (found.layer, found.value_a, found.value_b) == ("actuation", [-10, 10], [-12, 12])
 
 
@@ -40,8 +46,14 @@ def test_the_base_counts_unless_it_is_declared_fixed(edited):
 @pytest.mark.parametrize("suffix", ["stl", "STL", "dae"])
 def test_a_mesh_is_its_shape_whatever_its_format(edited, suffix):
     Path("robots/parts/meshes").mkdir(parents=True)
-    trimesh.load("wedge.obj").apply_scale(1000).export(f"robots/parts/meshes/w.{suffix}", file_type=suffix.lower())
-    other = edited("gripper.urdf", 'filename="wedge.obj"', f'filename="package://parts/meshes/w.{suffix}" scale=".001 .001 .001"')
+    trimesh.load("wedge.obj").apply_scale(1000).export(
+        f"robots/parts/meshes/w.{suffix}", file_type=suffix.lower()
+    )
+    other = edited(
+        "gripper.urdf",
+        'filename="wedge.obj"',
+        f'filename="package://parts/meshes/w.{suffix}" scale=".001 .001 .001"',
+    )
     assert certify.check("gripper.urdf", other).verdict == "undecided"
     assert certify.check("gripper.urdf", other, packages={"parts": "robots/parts"})
     assert certify.check("gripper.urdf", shutil.copy(other, "robots/parts/meshes"))
@@ -52,7 +64,12 @@ def test_a_missing_mesh_is_an_assumption_only_if_named_and_placed_alike(edited):
     copy = shutil.copy("gripper.urdf", "elsewhere")
     assert "wedge.obj" in certify.check("gripper.urdf", copy).assumptions[0]
     renamed = edited(copy, "wedge.obj", "other.obj")
-    moved = edited(copy, "<collision><geometry><mesh", '<collision><origin xyz="0 0 .01"/><geometry><mesh', to="elsewhere/m.urdf")
+    moved = edited(
+        copy,
+        "<collision><geometry><mesh",
+        '<collision><origin xyz="0 0 .01"/><geometry><mesh',
+        to="elsewhere/m.urdf",
+    )
     assert [certify.check(copy, b).verdict for b in (renamed, moved)] == ["undecided", "different"]
 
 
@@ -63,15 +80,28 @@ def test_an_impossible_inertia_is_a_note(edited):
     assert not certify.check(robot, edited(robot, 'izz="0.4"', 'izz="0.401"', to="c.urdf"))
 
 
-@pytest.mark.parametrize(("joint", "type_", "count"), [("wrist", "planar", 5), ("wrist", "floating", 2), ("roller", "floating", 5)])
+@pytest.mark.parametrize(
+    ("joint", "type_", "count"),
+    [("wrist", "planar", 5), ("wrist", "floating", 2), ("roller", "floating", 5)],
+)
 def test_planar_and_floating_joints(edited, joint, type_, count):
-    robot = edited("gripper.urdf", re.compile(f'name="{joint}" type="[a-z]+"'), f'name="{joint}" type="{type_}"')
+    robot = edited(
+        "gripper.urdf",
+        re.compile(f'name="{joint}" type="[a-z]+"'),
+        f'name="{joint}" type="{type_}"',
+    )
     assert certify.rewrite(robot, "b.urdf")
     assert len(certify.check(robot, "b.urdf").joints) == count
 
 
 def test_a_massless_link_and_zero_effort_stay_as_written(edited):
-    robot = edited("gripper.urdf", re.compile('<inertial><mass value="0.1"/>.*'), "", 'effort="10"', 'effort="0"')
+    robot = edited(
+        "gripper.urdf",
+        re.compile('<inertial><mass value="0.1"/>.*'),
+        "",
+        'effort="10"',
+        'effort="0"',
+    )
     assert certify.rewrite(robot, "b.urdf")
     found = {d.quantity: d.value_a for d in certify.check(robot, "gripper.urdf").differences}
     assert found == {"mass": 0, "effort": [0, 0]}

@@ -49,7 +49,9 @@ def _measures(description, data, qpos, frames, base):
 
     speeds = linear((poses @ base["centres"])[:, :3, 0]) * base["roots"]
     spins = twists[..., :3] @ poses[:, :3, :3]
-    flat = [x.transpose(1, 0, 2).reshape(model.nv, -1) for x in (speeds, spins, spins @ base["tensors"])]
+    flat = [
+        x.transpose(1, 0, 2).reshape(model.nv, -1) for x in (speeds, spins, spins @ base["tensors"])
+    ]
     return origins, linear(origins), twists[..., :3], flat[0] @ flat[0].T + flat[1] @ flat[2].T
 
 
@@ -74,7 +76,10 @@ def worst_gaps(a, b, samples, seed=0):
     gauge, entries = report.map, [pair.witness.links[n] for n in range(1, len(pair.a.links))]
     order, turn = np.array([entry.b - 1 for entry in entries]), gauge.world[:3, :3]
     frames = np.array([entry.b_from_a for entry in entries])[np.argsort(order)]
-    sides = [(side, mujoco.MjData(side.model), _constants(side.mechanism)) for side in (loaded.a, loaded.b)]
+    sides = [
+        (side, mujoco.MjData(side.model), _constants(side.mechanism))
+        for side in (loaded.a, loaded.b)
+    ]
     random, worst = np.random.default_rng(seed), np.zeros(3)
     for _ in range(samples):
         qpos = driving.random_pose(pair.a, loaded.a.model, random)
@@ -82,9 +87,16 @@ def worst_gaps(a, b, samples, seed=0):
         rates = gauge.velocities(np.eye(size), np.tile(qpos, (size, 1)))
         own = _measures(*sides[0][:2], qpos, np.eye(4), sides[0][2])
         theirs = _measures(*sides[1][:2], gauge.positions(qpos), frames, sides[1][2])
-        columns = [np.linalg.norm(own[n] @ turn.T - rates @ theirs[n][order], axis=-1).max() for n in (1, 2)]
-        apart = np.linalg.norm(own[0] @ turn.T + gauge.world[:3, 3] - theirs[0][order], axis=1).max()
-        worst = np.maximum(worst, [apart, max(columns), np.abs(own[3] - rates @ theirs[3] @ rates.T).max()])
+        columns = [
+            np.linalg.norm(own[n] @ turn.T - rates @ theirs[n][order], axis=-1).max()
+            for n in (1, 2)
+        ]
+        apart = np.linalg.norm(
+            own[0] @ turn.T + gauge.world[:3, 3] - theirs[0][order], axis=1
+        ).max()
+        worst = np.maximum(
+            worst, [apart, max(columns), np.abs(own[3] - rates @ theirs[3] @ rates.T).max()]
+        )
     return report.evidence["bounds"], dict(zip(NAMES, worst.tolist(), strict=True))
 
 
@@ -93,7 +105,10 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--samples", type=int, default=10000)
     options, exceeded = parser.parse_args(), False
-    print("| Robot | Position bound, m | Bound over worst sample: position | J | M |\n|---|---|---|---|---|")
+    print(
+        "| Robot | Position bound, m | Bound over worst sample: position | J | M"
+        " |\n|---|---|---|---|---|"
+    )
     for source in published.robots(options.data, published.MJCF + published.URDF):
         with tempfile.TemporaryDirectory() as folder:
             copy = resaved(source, folder)
@@ -103,7 +118,9 @@ def main():
                 continue
             bounds, worst = worst_gaps(source, copy, options.samples)
         exceeded |= any(worst[name] > bounds[name] + 1e-13 for name in NAMES)
-        ratios = " | ".join(f"{bounds[name] / worst[name]:.1f}" if worst[name] > 1e-13 else "-" for name in NAMES)
+        ratios = " | ".join(
+            f"{bounds[name] / worst[name]:.1f}" if worst[name] > 1e-13 else "-" for name in NAMES
+        )
         print(f"| {source.stem} | {bounds['position']:.1e} | {ratios} |", flush=True)
     sys.exit(exceeded)
 

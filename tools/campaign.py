@@ -28,7 +28,9 @@ def run_seed(robots, seed):
 
 
 def failed(seed, error):
-    return [{"sort": "gauged", "seed": seed, "field": "", "verdict": "error", "detail": repr(error)}]
+    return [
+        {"sort": "gauged", "seed": seed, "field": "", "verdict": "error", "detail": repr(error)}
+    ]
 
 
 def summary(rows):
@@ -55,12 +57,18 @@ def main():
     parser.add_argument("--data", type=Path, help="the folder with robots/ and unimals_100/")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
-    robots = published.robots(options.data) + published.unimals(options.data)[::15] if options.data else []
+    robots = (
+        published.robots(options.data) + published.unimals(options.data)[::15]
+        if options.data
+        else []
+    )
     options.log.parent.mkdir(parents=True, exist_ok=True)
     with options.log.open("a+") as log:
         log.seek(0)
         rows = [row for line in log if line.endswith("]\n") for row in json.loads(line)]
-        seeds = set(range(options.first, options.first + options.pairs)) - {row["seed"] for row in rows}
+        seeds = set(range(options.first, options.first + options.pairs)) - {
+            row["seed"] for row in rows
+        }
         log.write("\n")
         for seed, found in spread(partial(run_seed, robots), sorted(seeds), options.jobs):
             found = failed(seed, found) if isinstance(found, Exception) else found

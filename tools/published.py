@@ -16,7 +16,11 @@ MJCF = (
     "dmc_ball_in_cup/ball_in_cup.xml",
     "dmc_manipulator/manipulator.xml",
 )
-URDF = ("unitree_g1/g1_29dof_rev_1_0.urdf", "franka_panda/urdf/panda.urdf", "anymal_c/urdf/anymal.urdf")
+URDF = (
+    "unitree_g1/g1_29dof_rev_1_0.urdf",
+    "franka_panda/urdf/panda.urdf",
+    "anymal_c/urdf/anymal.urdf",
+)
 
 
 def robots(data, names=MJCF):

@@ -26,12 +26,22 @@ def faults_of(robot, rewrites, recovered=1):
             return ["no canonical description"]
         faults += ["canonicalising twice changes it"] * (canonical.read_text() != again.read_text())
         for seed in range(rewrites):
-            written = certify.rewrite(robot, copy, seed=seed, bake=seed % 2 == 0, controls=("follow", "keep")[seed // 2 % 2])
+            written = certify.rewrite(
+                robot,
+                copy,
+                seed=seed,
+                bake=seed % 2 == 0,
+                controls=("follow", "keep")[seed // 2 % 2],
+            )
             if not written:
-                faults.append(f"rewrite {seed} is {written.verdict}: {getattr(written, 'reason', '')}")
+                faults.append(
+                    f"rewrite {seed} is {written.verdict}: {getattr(written, 'reason', '')}"
+                )
             elif not (certify.canon(copy, again) and same_to_rounding(canonical, again)):
                 faults.append(f"rewrite {seed} has another canonical description")
-            elif seed < recovered and not _is_true_or_twin(certify.check(robot, copy, match="structure"), written):
+            elif seed < recovered and not _is_true_or_twin(
+                certify.check(robot, copy, match="structure"), written
+            ):
                 faults.append(f"the map of rewrite {seed} was not recovered")
     return faults
 
@@ -45,7 +55,9 @@ def _is_true_or_twin(found, true):
         return bool(found)
     same_world = np.allclose(found.map.world, true.map.world, atol=1e-5)
     pairs = zip(found.joints, true.joints, strict=True)
-    return all(a[:3] == b[:3] and (abs(a.offset - b.offset) < 1e-5 or not same_world) for a, b in pairs)
+    return all(
+        a[:3] == b[:3] and (abs(a.offset - b.offset) < 1e-5 or not same_world) for a, b in pairs
+    )
 
 
 def main():
@@ -54,13 +66,19 @@ def main():
     parser.add_argument("--rewrites", type=int, default=10)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
-    robots = published.robots(options.data, published.MJCF + published.URDF) + published.unimals(options.data)
+    robots = published.robots(options.data, published.MJCF + published.URDF) + published.unimals(
+        options.data
+    )
     failed = 0
-    for robot, faults in spread(partial(faults_of, rewrites=options.rewrites, recovered=2), robots, options.jobs):
+    for robot, faults in spread(
+        partial(faults_of, rewrites=options.rewrites, recovered=2), robots, options.jobs
+    ):
         failed += bool(faults)
         if faults:
             print(robot, faults, flush=True)
-    print(f"{len(robots) - failed} of {len(robots)} robots pass with {options.rewrites} rewrites each")
+    print(
+        f"{len(robots) - failed} of {len(robots)} robots pass with {options.rewrites} rewrites each"
+    )
     sys.exit(failed > 0)
 
 

@@ -29,7 +29,13 @@ SECONDS = 10
 
 class Go1:
     scene = "go1/scene_mjx_feetonly_flat_terrain.xml"
-    observation = (Untouched(9), JointPositions(relative=True), JointVelocities(), PreviousAction(), Untouched(3))
+    observation = (
+        Untouched(9),
+        JointPositions(relative=True),
+        JointVelocities(),
+        PreviousAction(),
+        Untouched(3),
+    )
     action = (Controls(relative=True),)
 
     def __init__(self, folder):
@@ -85,13 +91,18 @@ class G1:
             cell[:] = f * cell + i * np.tanh(g)
             hidden[:] = o * np.tanh(cell)
             x = w["actor.0.weight"] @ hidden + w["actor.0.bias"]
-            return w["actor.2.weight"] @ np.where(x > 0, x, np.expm1(np.minimum(x, 0))) + w["actor.2.bias"]
+            return (
+                w["actor.2.weight"] @ np.where(x > 0, x, np.expm1(np.minimum(x, 0)))
+                + w["actor.2.bias"]
+            )
 
         return act
 
     def walk(self, model, policy, _gauge, transport):
         """The default pose and the gains come from a file that knows only the original."""
-        default, kp, kd = (np.array(self.config[key], dtype=float) for key in ("default_angles", "kps", "kds"))
+        default, kp, kd = (
+            np.array(self.config[key], dtype=float) for key in ("default_angles", "kps", "kds")
+        )
         if transport:
             default = transport.pose(default)
             kp, kd = (np.abs(transport.action(gains)) for gains in (kp, kd))
@@ -100,13 +111,23 @@ class G1:
         driven, gear = model.actuator_trnid[:, 0] - 1, model.actuator_gear[:, 0]
         down, command = np.zeros(3), np.multiply([0.5, 0, 0], self.config["cmd_scale"])
         for step in range(1, round(SECONDS / 0.002) + 1):
-            data.ctrl = (kp * (default + 0.25 * action - data.qpos[7:]) - kd * data.qvel[6:])[driven] / gear
+            data.ctrl = (kp * (default + 0.25 * action - data.qpos[7:]) - kd * data.qvel[6:])[
+                driven
+            ] / gear
             mujoco.mj_step(model, data)
             if step % 10 == 0:
-                mujoco.mju_rotVecQuat(down, np.array([0.0, 0, -1]), data.qpos[3:7] * [1, -1, -1, -1])
+                mujoco.mju_rotVecQuat(
+                    down, np.array([0.0, 0, -1]), data.qpos[3:7] * [1, -1, -1, -1]
+                )
                 phase = 2 * np.pi * (step * 0.002 % 0.8) / 0.8
                 joints = data.qpos[7:] - default, 0.05 * data.qvel[6:], action
-                terms = 0.25 * data.qvel[3:6], down, command, *joints, [np.sin(phase), np.cos(phase)]
+                terms = (
+                    0.25 * data.qvel[3:6],
+                    down,
+                    command,
+                    *joints,
+                    [np.sin(phase), np.cos(phase)],
+                )
                 action = policy(np.concatenate(terms).astype(np.float32))
         return data.qpos[:2] - model.qpos0[:2]
 

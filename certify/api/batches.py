@@ -32,14 +32,20 @@ def check_all(
     results = {}
     for (number, (a, b)), result in spread(one, rows, jobs if len(rows) > 4 else 1):
         failed = isinstance(result, WorkerDiedError)
-        results[number] = {"a": str(a), "b": str(b)} | ({"verdict": "error", "reason": str(result)} if failed else result)  # type: ignore[operator]
+        results[number] = {"a": str(a), "b": str(b)} | (
+            {"verdict": "error", "reason": str(result)} if failed else result
+        )
         advance(len(results), len(rows))
     return [results[number] for number, _ in rows]
 
 
 def _pairs(table: Path) -> list[tuple[Path, Path]]:
     try:
-        rows = list(csv.reader(files.read_bytes(table).decode("utf-8-sig").splitlines(), skipinitialspace=True))
+        rows = list(
+            csv.reader(
+                files.read_bytes(table).decode("utf-8-sig").splitlines(), skipinitialspace=True
+            )
+        )
     except (UnicodeDecodeError, csv.Error) as error:
         raise FileError(table, "not a CSV file in UTF-8.") from error
     for line, row in enumerate(rows, 1):
@@ -51,23 +57,35 @@ def _pairs(table: Path) -> list[tuple[Path, Path]]:
 
 
 @lru_cache(maxsize=2)
-def _first(path: Path, _stamp: int, packages: tuple[tuple[str, Path], ...], base: str | None) -> Description:
+def _first(
+    path: Path, _stamp: int, packages: tuple[tuple[str, Path], ...], base: str | None
+) -> Description:
     """Rows often share their first file."""
     return load(path, Settings(dict(packages), base))
 
 
 def _check_one(
-    request: Request, packages: tuple[tuple[str, Path], ...], folder: Path, key: Path | None, row: tuple[int, tuple[Path, Path]]
+    request: Request,
+    packages: tuple[tuple[str, Path], ...],
+    folder: Path,
+    key: Path | None,
+    row: tuple[int, tuple[Path, Path]],
 ) -> Json:
     number, (a, b) = row
     settings = Settings(dict(packages), request.base)
     try:
-        first = _first(a, os.stat(a).st_mtime_ns if os.path.exists(a) else 0, packages, request.base)
+        first = _first(
+            a, os.stat(a).st_mtime_ns if os.path.exists(a) else 0, packages, request.base
+        )
         report, _ = decide(paired(first, load(b, settings), settings), request)
     except CertifyError as error:
         return {"verdict": "unusable", "reason": str(error)}
     if not report:
-        reason = report.reason if isinstance(report, Undecided) else terminal.title(report.differences[0])
+        reason = (
+            report.reason
+            if isinstance(report, Undecided)
+            else terminal.title(report.differences[0])
+        )
         return {"verdict": report.verdict, "reason": reason}
     path = folder / f"{number}-{b.stem[:100]}.cert.json"
     envelope.sign(report, path, key)

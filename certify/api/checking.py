@@ -22,8 +22,8 @@ from certify.match.search import Match
 from certify.match.search import match as search
 from certify.mechanism.model import LAYERS, SCALAR_JOINTS
 from certify.report.model import Difference, Different, Equivalent, Report, Subject, Undecided
-from certify.verify.comparison import Comparison
 from certify.spatial import Array
+from certify.verify.comparison import Comparison
 from certify.verify.obligations import Finding
 from certify.verify.rollout import gaps_over_time
 
@@ -43,8 +43,16 @@ class Request:
     counterexample: bool = True
 
     @staticmethod
-    def of(only: Iterable[str] | None, tolerance: float, matching: str = "auto", base: str | None = None, seed: int = 0) -> Request:
-        chosen = LAYERS if only is None else only.split(",") if isinstance(only, str) else list(only)
+    def of(
+        only: Iterable[str] | None,
+        tolerance: float,
+        matching: str = "auto",
+        base: str | None = None,
+        seed: int = 0,
+    ) -> Request:
+        chosen = (
+            LAYERS if only is None else only.split(",") if isinstance(only, str) else list(only)
+        )
         for what, words, known in (
             ("layer", chosen or [""], LAYERS),
             ("way of matching", [matching], MATCHING),
@@ -88,7 +96,9 @@ def check(
     return decide(load_both(a, b, Settings(packages or {}, base)), request)[0]
 
 
-def decide(loaded: Loaded, request: Request, found: Match | None = None) -> tuple[Report, Comparison]:
+def decide(
+    loaded: Loaded, request: Request, found: Match | None = None
+) -> tuple[Report, Comparison]:
     """The verdict, and the correspondence behind it. `found` spares the search."""
     layers = tuple(x for x in request.layers if not (loaded.across and x in MJCF_LAYERS))
     a, b = loaded.a.mechanism, loaded.b.mechanism
@@ -110,7 +120,9 @@ def decide(loaded: Loaded, request: Request, found: Match | None = None) -> tupl
     def undecided(reason: str) -> tuple[Report, Comparison]:
         return Undecided(layers=_by_layer(layers, "undecided"), reason=reason, **common), pair
 
-    if request.matching == "names" and (reason := names.unsettled(a, b) or names.contradicted(pair)):
+    if request.matching == "names" and (
+        reason := names.unsettled(a, b) or names.contradicted(pair)
+    ):
         common["joints"] = ()
         return undecided(reason + ". Use --match auto to go by structure")
     unknown = {id(f): reason for f in found.audit.failures if (reason := _unknowable(pair, f))}
@@ -122,10 +134,21 @@ def decide(loaded: Loaded, request: Request, found: Match | None = None) -> tupl
         return undecided(found.doubt)
     if failures:
         verdicts = _by_layer(layers, "equivalent" if gauge else "undecided")
-        open_ = [f.gap.layer for f in found.audit.failures] + [u[0] for m in (a, b) for u in m.unsupported]
+        open_ = [f.gap.layer for f in found.audit.failures] + [
+            u[0] for m in (a, b) for u in m.unsupported
+        ]
         verdicts |= {layer: "undecided" for layer in open_ if layer in layers}
         verdicts |= {f.gap.layer: "different" for f in failures if f.gap.layer in layers}
-        return _different(loaded, pair, failures, gauge if request.counterexample else None, common | {"layers": verdicts}), pair
+        return (
+            _different(
+                loaded,
+                pair,
+                failures,
+                gauge if request.counterexample else None,
+                common | {"layers": verdicts},
+            ),
+            pair,
+        )
     if reason := next(iter(unknown.values()), None) or proving.unsupported(loaded, layers):
         return undecided(reason)
     proof = proving.prove(loaded, pair, found.audit, request.seed)
@@ -140,7 +163,9 @@ def rollout(loaded: Loaded, pair: Comparison) -> tuple[Array, Array] | None:
     """Times and position gaps of a free rollout; None unless all the joints are paired."""
     gauge = _partial_map(loaded, pair)
     with quiet_mujoco():
-        return gauge and gaps_over_time((loaded.a.model, loaded.b.model), gauge, np.random.default_rng(0), 100)
+        return gauge and gaps_over_time(
+            (loaded.a.model, loaded.b.model), gauge, np.random.default_rng(0), 100
+        )
 
 
 def _by_layer(layers: tuple[str, ...], verdict: str) -> dict[str, str]:
@@ -162,7 +187,11 @@ def _joints(pair: Comparison) -> tuple[JointMap, ...]:
 
 def _unknowable(pair: Comparison, failure: Finding) -> str | None:
     """Why a failure is no evidence of a difference, or None if it is."""
-    parts = [m[r] for m, r in zip((pair.a, pair.b), failure[:2], strict=True) if r and r[0] in ("geom", "joint")]
+    parts = [
+        m[r]
+        for m, r in zip((pair.a, pair.b), failure[:2], strict=True)
+        if r and r[0] in ("geom", "joint")
+    ]
     types = {part.type for part in parts}
     opaque = failure.gap.quantity in ("type", "file", "digest") and types <= {"mesh", "unread mesh"}
     if "unread mesh" in types and opaque:
@@ -171,14 +200,21 @@ def _unknowable(pair: Comparison, failure: Finding) -> str | None:
             "Give its package with --package, or leave out the layer contact with --only"
         )
     if failure.gap.quantity == "joint axis" and any("part of" in part.values for part in parts):
-        return f"the coordinates of {parts[0].name} are turned, which a sign and an offset cannot express"
+        return (
+            f"the coordinates of {parts[0].name} are turned, which a sign and an offset cannot"
+            " express"
+        )
     return None
 
 
 def _partial_map(loaded: Loaded, pair: Comparison) -> GaugeMap | None:
     """As much of a map as the correspondence gives; None unless all the joints are paired."""
-    links = [(pair.a.links[index], pair.b.links[entry.b]) for index, entry in pair.witness.links.items()]
-    if not len(links) == len(pair.a.links) == len(pair.b.links) or any(a.type != b.type for a, b in links):
+    links = [
+        (pair.a.links[index], pair.b.links[entry.b]) for index, entry in pair.witness.links.items()
+    ]
+    if not len(links) == len(pair.a.links) == len(pair.b.links) or any(
+        a.type != b.type for a, b in links
+    ):
         return None
 
     def is_paired(kind: str) -> bool:
@@ -186,17 +222,24 @@ def _partial_map(loaded: Loaded, pair: Comparison) -> GaugeMap | None:
         return len(images) == len(pair.b.parts[kind]) and all(
             image is not None
             and all(map(pair.witness.image, part.refs))
-            and (part.type, *map(len, part.address.values())) == (pair.b[image].type, *map(len, pair.b[image].address.values()))
+            and (part.type, *map(len, part.address.values()))
+            == (pair.b[image].type, *map(len, pair.b[image].address.values()))
             for part, image in zip(pair.a.parts[kind], images, strict=True)
         )
 
     kinds = {"actuation": "actuator", "sensors": "sensor"}
-    layers = [x for x in proving.simulated(loaded, pair).layers if x in kinds and is_paired(kinds[x])]
+    layers = [
+        x for x in proving.simulated(loaded, pair).layers if x in kinds and is_paired(kinds[x])
+    ]
     return gauge_map(pair.a, pair.b, pair.witness, layers)
 
 
 def _different(
-    loaded: Loaded, pair: Comparison, failures: list[Finding], gauge: GaugeMap | None, common: dict[str, Any]
+    loaded: Loaded,
+    pair: Comparison,
+    failures: list[Finding],
+    gauge: GaugeMap | None,
+    common: dict[str, Any],
 ) -> Different:
     from certify.match import accidents
     from certify.match.differences import causes
@@ -206,12 +249,23 @@ def _different(
     layers = {failure.gap.layer for failure in failures}
     if "kinematics" in layers and accidents.is_mirror_image(pair.a, pair.b, common["tolerance"]):
         hint = "B is a mirror image of A, and no rigid motion turns one into the other"
-        mirror = Difference("kinematics", "link", "world", "world", "handedness", "as written", "mirrored", hint=hint)
+        mirror = Difference(
+            "kinematics",
+            "link",
+            "world",
+            "world",
+            "handedness",
+            "as written",
+            "mirrored",
+            hint=hint,
+        )
         differences.insert(0, mirror)
     example = None
     if gauge:
         with quiet_mujoco():
-            example = counterexample.find(proving.simulated(loaded, pair), (loaded.a.model, loaded.b.model), gauge, layers)
+            example = counterexample.find(
+                proving.simulated(loaded, pair), (loaded.a.model, loaded.b.model), gauge, layers
+            )
     return Different(differences=tuple(differences), counterexample=example, **common)
 
 

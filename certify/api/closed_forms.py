@@ -44,7 +44,9 @@ def closed_form(path: PathLike, *, packages: Mapping[str, PathLike] | None = Non
     return algebra.expressions(*algebra.dynamics(mechanism, algebra.variables))
 
 
-def closed_form_gap(report: Equivalent, *, packages: Mapping[str, PathLike] | None = None) -> ClosedForm:
+def closed_form_gap(
+    report: Equivalent, *, packages: Mapping[str, PathLike] | None = None
+) -> ClosedForm:
     """B's M and J, carried back along the report's map, minus A's.
 
     Both are zero matrices for an `exact` report. For a `bounded` one the coefficients are small.
@@ -53,15 +55,30 @@ def closed_form_gap(report: Equivalent, *, packages: Mapping[str, PathLike] | No
     a, b = loaded.a.mechanism, loaded.b.mechanism
     algebra = _Algebra(a)
     places = {link.joint.name: index for index, link in enumerate(b.links[1:])}
-    order, signs = [places[joint.b] for joint in report.joints], np.array([j.sign for j in report.joints], dtype=object)
+    order, signs = (
+        [places[joint.b] for joint in report.joints],
+        np.array([j.sign for j in report.joints], dtype=object),
+    )
     variables = list(algebra.variables)
-    for link, joint, place, (c, s, x) in zip(a.links[1:], report.joints, order, algebra.variables, strict=True):
+    for link, joint, place, (c, s, x) in zip(
+        a.links[1:], report.joints, order, algebra.variables, strict=True
+    ):
         shift = joint.sign * link.ref + joint.offset - b.links[place + 1].ref
         cosine, sine, slide = _exact([np.cos(shift), np.sin(shift), shift])
-        variables[place] = c * cosine - s * sine * joint.sign, s * cosine * joint.sign + c * sine, x * joint.sign + slide
-    (mass_a, jacobian_a), (mass_b, jacobian_b) = algebra.dynamics(a, algebra.variables), algebra.dynamics(b, variables)
+        variables[place] = (
+            c * cosine - s * sine * joint.sign,
+            s * cosine * joint.sign + c * sine,
+            x * joint.sign + slide,
+        )
+    (mass_a, jacobian_a), (mass_b, jacobian_b) = (
+        algebra.dynamics(a, algebra.variables),
+        algebra.dynamics(b, variables),
+    )
     carried = np.array([_moved(_exact(report.map.world), column) for column in jacobian_a.T]).T
-    return algebra.expressions(mass_b[np.ix_(order, order)] * np.outer(signs, signs) - mass_a, jacobian_b[:, order] * signs - carried)
+    return algebra.expressions(
+        mass_b[np.ix_(order, order)] * np.outer(signs, signs) - mass_a,
+        jacobian_b[:, order] * signs - carried,
+    )
 
 
 _exact = np.vectorize(lambda number: sympy.QQ(*float(number).as_integer_ratio()), otypes=[object])
@@ -83,10 +100,19 @@ class _Algebra:
         links, depths = mechanism.links[1:], [0]
         for link in links:
             depths.append(depths[link.parent] + 1)
-        if not 0 < len(links) <= MAX_JOINTS or max(depths) > MAX_CHAIN or any(k.type not in SCALAR_JOINTS for k in links):
-            raise CertifyError(f"Closed forms need 1 to {MAX_JOINTS} joints, all hinges or slides, at most {MAX_CHAIN} in a row.")
+        if (
+            not 0 < len(links) <= MAX_JOINTS
+            or max(depths) > MAX_CHAIN
+            or any(k.type not in SCALAR_JOINTS for k in links)
+        ):
+            raise CertifyError(
+                f"Closed forms need 1 to {MAX_JOINTS} joints, all hinges or slides, at most"
+                f" {MAX_CHAIN} in a row."
+            )
         self.q = tuple(sympy.Symbol(link.joint.name, real=True) for link in links)
-        self.ring, *generators = ring([f"{name}{n}" for n in range(len(links)) for name in "csx"], sympy.QQ)
+        self.ring, *generators = ring(
+            [f"{name}{n}" for n in range(len(links)) for name in "csx"], sympy.QQ
+        )
         self.variables = [tuple(generators[n : n + 3]) for n in range(0, len(generators), 3)]
 
     def _reduced(self, polynomial: Any) -> Any:
@@ -111,14 +137,23 @@ class _Algebra:
             local, back = _exact(link.parent_from_link) @ motion, _exact(np.eye(4))
             back[:3, :3], back[:3, 3] = local[:3, :3].T, -local[:3, :3].T @ local[:3, 3]
             poses.append(poses[link.parent] @ local)
-            own = {above: self._all(_moved(back, twist)) for above, twist in twists[link.parent].items()}
+            own = {
+                above: self._all(_moved(back, twist))
+                for above, twist in twists[link.parent].items()
+            }
             own[joint] = np.concatenate([still, axis] if link.type == "hinge" else [axis, still])
             twists.append(own)
             jacobian[:, joint] = _moved(poses[-1], own[joint])
-            centre, tensor, weight = _exact(link.inertia.com), _exact(link.inertia.tensor), _exact(link.inertia.mass)
+            centre, tensor, weight = (
+                _exact(link.inertia.com),
+                _exact(link.inertia.tensor),
+                _exact(link.inertia.mass),
+            )
             speeds = {k: twist[:3] + _cross(twist[3:], centre) for k, twist in own.items()}
             for i, j in ((i, j) for i in own for j in own if i <= j):
-                mass[i, j] += speeds[i] @ (speeds[j] * weight) + own[i][3:] @ ((tensor + tensor.T) / 2 @ own[j][3:])
+                mass[i, j] += speeds[i] @ (speeds[j] * weight) + own[i][3:] @ (
+                    (tensor + tensor.T) / 2 @ own[j][3:]
+                )
                 mass[j, i] = mass[i, j]
         return self._all(mass), self._all(jacobian)
 
@@ -131,7 +166,8 @@ class _Algebra:
     def expressions(self, mass: Any, jacobian: Any) -> ClosedForm:
         symbols = [form for q in self.q for form in (sympy.cos(q), sympy.sin(q), q)]
         matrices = (
-            sympy.Matrix([[self.ring(entry).as_expr(*symbols) for entry in row] for row in matrix]) for matrix in (mass, jacobian)
+            sympy.Matrix([[self.ring(entry).as_expr(*symbols) for entry in row] for row in matrix])
+            for matrix in (mass, jacobian)
         )
         return ClosedForm(self.q, *matrices)
 

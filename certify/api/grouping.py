@@ -59,8 +59,19 @@ def group(
         prints[name] = result
     mixed = len({format_ for format_, _ in prints.values()}) > 1
     blocks = [list(places)]
-    for name in sorted({name for _, sums in prints.values() for name in sums if name.startswith("any") or not mixed}):
-        blocks = [part for block in blocks for part in _overlapping({p: prints[p][1].get(name, (0, 0)) for p in block})]
+    for name in sorted(
+        {
+            name
+            for _, sums in prints.values()
+            for name in sums
+            if name.startswith("any") or not mixed
+        }
+    ):
+        blocks = [
+            part
+            for block in blocks
+            for part in _overlapping({p: prints[p][1].get(name, (0, 0)) for p in block})
+        ]
     found = Grouping([block for block in blocks if len(block) == 1], [])
     shared = [sorted(block, key=places.__getitem__) for block in blocks if len(block) > 1]
     for block, outcome in spread(partial(_classes, request, settings), shared, jobs):
@@ -68,10 +79,14 @@ def group(
             raise FileError(block[0], f"cannot be compared: {outcome}.")
         found.groups.extend(outcome.groups)
         found.undecided.extend(outcome.undecided)
-    return Grouping(sorted(found.groups, key=lambda members: places[members[0]]), sorted(found.undecided))
+    return Grouping(
+        sorted(found.groups, key=lambda members: places[members[0]]), sorted(found.undecided)
+    )
 
 
-def _fingerprint(request: Request, settings: Settings, path: str) -> tuple[str, dict[str, Interval]]:
+def _fingerprint(
+    request: Request, settings: Settings, path: str
+) -> tuple[str, dict[str, Interval]]:
     description = load(path, settings)
     return description.format, invariants(description.mechanism, request.layers, request.tolerance)
 
@@ -93,7 +108,9 @@ def _classes(request: Request, settings: Settings, block: list[str]) -> Grouping
     for path in block:
         description, doubts = load(path, settings), []
         for first, members in zip(firsts, result.groups, strict=True):
-            report = decide(paired(first, description, settings), replace(request, counterexample=False))[0]
+            report = decide(
+                paired(first, description, settings), replace(request, counterexample=False)
+            )[0]
             if report:
                 members.append(path)
                 break

@@ -28,9 +28,18 @@ _ROOT_ELEMENT = re.compile(rb"<(mujoco|robot)[\s>]")
 
 def _git(folder: Path, *arguments: str, **variables: str) -> str:
     # Inside a hook, git's own variables point at the commit being made, relative to the top.
-    environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+    environment = {
+        k: v
+        for k, v in os.environ.items()
+        if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    }
     try:
-        done = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, env=environment | variables, check=False)
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments],
+            capture_output=True,
+            env=environment | variables,
+            check=False,
+        )
     except OSError as error:
         raise CertifyError(f"git cannot be run: {error.strerror}.") from error
     if done.returncode:
@@ -47,7 +56,9 @@ def as_of(path: Path, revision: str) -> Iterator[Path]:
     """Yields a file as it was at a revision, in a copy of its whole repository at that revision."""
     top = _top(path.parent)
     try:
-        tree = _git(top, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}").strip()
+        tree = _git(
+            top, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}"
+        ).strip()
     except FileError as error:
         raise FileError(path, f"its repository has no revision {revision!r}.") from error
     with tempfile.TemporaryDirectory() as folder:
@@ -72,25 +83,35 @@ def relabelled(report: Report, old: Path, path: Path, revision: str) -> Report:
     def label(text: str) -> str:
         return f"{revision}:{os.path.normpath(text.replace(str(old.parent), str(path.parent), 1))}"
 
-    differences = tuple(replace(d, source_a=d.source_a and label(d.source_a)) for d in report.differences)
+    differences = tuple(
+        replace(d, source_a=d.source_a and label(d.source_a)) for d in report.differences
+    )
     return replace(report, a=replace(report.a, path=label(str(old))), differences=differences)
 
 
-def robots_using(paths: Iterable[Path], revision: str, packages: Mapping[str, PathLike]) -> list[Path]:
+def robots_using(
+    paths: Iterable[Path], revision: str, packages: Mapping[str, PathLike]
+) -> list[Path]:
     """The descriptions, present at the revision too, that are or that read one of these files."""
     changed, top = {path.resolve() for path in paths}, _top(Path())
     try:
-        tracked = _git(top, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision).split("\0")
+        tracked = _git(
+            top, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision
+        ).split("\0")
     except FileError:
         if revision != "HEAD":
             raise
         return []  # The first commit has no past.
     reads, broken = {}, {}
-    for file in (top / name for name in tracked if name.lower().endswith((".xml", ".urdf", ".mjcf"))):
+    for file in (
+        top / name for name in tracked if name.lower().endswith((".xml", ".urdf", ".mjcf"))
+    ):
         if not file.is_file() or not (file in changed or _ROOT_ELEMENT.search(file.read_bytes())):
             continue
         try:
-            reads[file] = {(file.parent / name).resolve() for name in load(file, Settings(packages)).digests}
+            reads[file] = {
+                (file.parent / name).resolve() for name in load(file, Settings(packages)).digests
+            }
         except FileError as error:
             if file in changed or Path(error.path).resolve() in changed:
                 broken[file] = error
@@ -113,7 +134,11 @@ def unaccepted(report: Report, accepted: Json) -> list[str]:
     """The differences that no accepted entry covers. An entry covers only the values it states."""
 
     def covers(entry: Json, own: Json) -> bool:
-        keys = [key for key in ("layer", "a", "b", "quantity", "valueA", "valueB", "also") if key in entry]
+        keys = [
+            key
+            for key in ("layer", "a", "b", "quantity", "valueA", "valueB", "also")
+            if key in entry
+        ]
         return all(_same(entry[key], own[key]) for key in keys)
 
     left = [
@@ -121,7 +146,11 @@ def unaccepted(report: Report, accepted: Json) -> list[str]:
         for difference in report.differences
         if not any(covers(entry, difference.to_json()) for entry in accepted["differences"])
     ]
-    return left + [f"the layer {layer} is undecided" for layer, word in report.layers.items() if word == "undecided"]
+    return left + [
+        f"the layer {layer} is undecided"
+        for layer, word in report.layers.items()
+        if word == "undecided"
+    ]
 
 
 def _same(first: object, second: object) -> bool:
@@ -140,9 +169,17 @@ def replayed(path: Path, a: Path, b: Path, packages: Mapping[str, PathLike]) -> 
     loaded, recurs = load_both(a, b, Settings(packages, report["base"])), True
     for side, description in (("A", loaded.a), ("B", loaded.b)):
         model, state = description.model, example[f"state{side}"]
-        sizes = {"qpos": model.nq, "qvel": model.nv, "act": model.na, "ctrl": model.nu, "qfrcApplied": model.nv}
+        sizes = {
+            "qpos": model.nq,
+            "qvel": model.nv,
+            "act": model.na,
+            "ctrl": model.nu,
+            "qfrcApplied": model.nv,
+        }
         if any(len(state[name]) != size for name, size in sizes.items()):
             raise FileError(description.path, "is not the robot that the report is about.")
         with quiet_mujoco():
-            recurs &= _same(outcome(model, state)[example["array"]].tolist(), example[f"outcome{side}"])
+            recurs &= _same(
+                outcome(model, state)[example["array"]].tolist(), example[f"outcome{side}"]
+            )
     return example, recurs

@@ -34,7 +34,9 @@ def unsupported(loaded: Loaded, layers: tuple[str, ...]) -> str | None:
     for side in (loaded.a, loaded.b):
         for layer, what in side.mechanism.unsupported:
             if layer in layers:
-                way_out = "" if layer == "kinematics" else f". Leave out the layer {layer} with --only"
+                way_out = (
+                    "" if layer == "kinematics" else f". Leave out the layer {layer} with --only"
+                )
                 return f"{side.path} cannot be compared in full: {what}{way_out}"
     return None
 
@@ -46,7 +48,9 @@ def prove(loaded: Loaded, pair: Comparison, audit: Audit, seed: int) -> Proof:
     pair = simulated(loaded, pair)
     gauge = gauge_map(pair.a, pair.b, pair.witness, pair.layers)
     with quiet_mujoco():
-        found = confirm(pair, (loaded.a.model, loaded.b.model), gauge, max(audit.residuals.values()), seed)
+        found = confirm(
+            pair, (loaded.a.model, loaded.b.model), gauge, max(audit.residuals.values()), seed
+        )
     libraries = ("mujoco", "pinocchio", "sympy", "flint", "numpy")
     versions = {name: sys.modules[name].__version__ for name in libraries}
     evidence = {

@@ -15,7 +15,9 @@ from certify.verify.comparison import Comparison
 from certify.verify.obligations import audit
 
 
-def objection(report: Json, a: PathLike, b: PathLike, packages: Mapping[str, PathLike]) -> str | None:
+def objection(
+    report: Json, a: PathLike, b: PathLike, packages: Mapping[str, PathLike]
+) -> str | None:
     """Why the report does not follow from the files, or None if it does."""
     loaded = load_both(a, b, Settings(packages, report["base"]))
     for side, description in (("a", loaded.a), ("b", loaded.b)):
@@ -24,7 +26,9 @@ def objection(report: Json, a: PathLike, b: PathLike, packages: Mapping[str, Pat
     layers = tuple(layer for layer, verdict in report["layers"].items() if verdict == "equivalent")
     if "kinematics" not in layers:
         return "it does not cover the kinematics"
-    pair = Comparison(loaded.a.mechanism, loaded.b.mechanism, Witness.from_json(report["witness"]), layers)
+    pair = Comparison(
+        loaded.a.mechanism, loaded.b.mechanism, Witness.from_json(report["witness"]), layers
+    )
     result = audit(pair, report["tolerance"])
     if result.failures:
         gap = result.failures[0].gap

@@ -96,7 +96,10 @@ def _mismatch(report: Json, paths: tuple[Path, Path], mains: list[str]) -> str |
             return f"{path} is not the file that was certified"
         for name, expected in others:
             try:
-                if files.sha256(files.read_bytes(path.parent / name, files.MAX_ASSET_BYTES)) != expected:
+                if (
+                    files.sha256(files.read_bytes(path.parent / name, files.MAX_ASSET_BYTES))
+                    != expected
+                ):
                     return f"{path.parent / name} has changed since it was certified"
             except FileError as error:
                 return f"a certified file is gone: {error}".rstrip(".")

@@ -49,7 +49,9 @@ def rewrite(
     if controls not in ("follow", "keep"):
         raise UnknownNameError("setting for controls", controls, ("follow", "keep"))
     if seed < 0 or not 0 <= flip_chance <= 1 or not 0 <= max_shift < 1e3:
-        raise CertifyError("The seed and the largest shift must be 0 or more, and the chance between 0 and 1.")
+        raise CertifyError(
+            "The seed and the largest shift must be 0 or more, and the chance between 0 and 1."
+        )
     settings = Settings(packages or {})
     description = load(source, settings)
     if map is None:
@@ -59,18 +61,26 @@ def rewrite(
         document = map if isinstance(map, dict) else files.read_json(map, "change-v1")
         files.validate(document, "the map", "change-v1")
         change = changes.written_change(description, document)
-    return apply_change(description, replace(change, controls=controls, bake=bake), Path(output), settings)
+    return apply_change(
+        description, replace(change, controls=controls, bake=bake), Path(output), settings
+    )
 
 
-def apply_change(description: Description, change: Change, output: Path, settings: Settings) -> Report:
+def apply_change(
+    description: Description, change: Change, output: Path, settings: Settings
+) -> Report:
     if description.format == "mjcf":
         from certify.gauge.rewrite.mjcf import rewritten
     else:
         from certify.gauge.rewrite.urdf import rewritten
-    return _handed_over(description, *rewritten(description, change, output.parent), output, settings)
+    return _handed_over(
+        description, *rewritten(description, change, output.parent), output, settings
+    )
 
 
-def canon(source: PathLike, output: PathLike, *, packages: Mapping[str, PathLike] | None = None) -> Report:
+def canon(
+    source: PathLike, output: PathLike, *, packages: Mapping[str, PathLike] | None = None
+) -> Report:
     """Write the one description that every file equivalent to `source` gives, in the same format.
 
     Nothing is written unless the result is `Equivalent`; its `map` leads from `source` to `output`.
@@ -82,9 +92,13 @@ def canon(source: PathLike, output: PathLike, *, packages: Mapping[str, PathLike
     return _handed_over(description, *canonical(description, output.parent), output, settings)
 
 
-def _handed_over(description: Description, text: str, witness: Witness, output: Path, settings: Settings) -> Report:
+def _handed_over(
+    description: Description, text: str, witness: Witness, output: Path, settings: Settings
+) -> Report:
     """Certify the text as a draft beside the output, where it finds the same meshes, then move it in."""
-    files.refuse_to_replace(output, [description.path.parent / name for name in description.digests])
+    files.refuse_to_replace(
+        output, [description.path.parent / name for name in description.digests]
+    )
     draft = output.parent / f".{os.urandom(8).hex()}.tmp"
     try:
         files.write_atomically(draft, text)
@@ -94,8 +108,12 @@ def _handed_over(description: Description, text: str, witness: Witness, output: 
     finally:
         if os.path.exists(draft):
             draft.unlink()
-    digests = {output.name if name == draft.name else name: d for name, d in written.digests.items()}
-    loaded: Loaded = paired(description, replace(written, path=output, digests=digests, notes=()), settings)
+    digests = {
+        output.name if name == draft.name else name: d for name, d in written.digests.items()
+    }
+    loaded: Loaded = paired(
+        description, replace(written, path=output, digests=digests, notes=()), settings
+    )
     found = completed(loaded.a.mechanism, loaded.b.mechanism, witness, TOLERANCE)
     report, _ = decide(loaded, Request(), found)
     if isinstance(report, Equivalent):

@@ -11,7 +11,14 @@ from matplotlib.figure import Figure
 
 from certify.files import Json
 
-_REPAIRS = ("combined", "normalisation", "transport-names", "transport-structure", "transport", "canonical")
+_REPAIRS = (
+    "combined",
+    "normalisation",
+    "transport-names",
+    "transport-structure",
+    "transport",
+    "canonical",
+)
 
 
 def png(figure: Figure) -> bytes:
@@ -26,15 +33,33 @@ def _plain(text: str) -> str:
 
 
 def _bars(axes: Axes, policies: Mapping[str, Json], conditions: Sequence[str]) -> None:
-    conditions = [c for c in conditions if any(c in policy["conditions"] for policy in policies.values())]
+    conditions = [
+        c for c in conditions if any(c in policy["conditions"] for policy in policies.values())
+    ]
     width = 0.8 / len(policies)
     for number, (label, policy) in enumerate(policies.items()):
         found = [policy["conditions"].get(name, {}) for name in conditions]
         places = np.arange(len(conditions)) - 0.4 + width * (number + 0.5)
-        bars = axes.bar(places, [100 * (entry.get("retained") or 0) for entry in found], width, label=_plain(label))
-        words = ["" if not e else "declined" if e["mean"] is None else f"{100 * (e['retained'] or 0):.0f}" for e in found]
+        bars = axes.bar(
+            places,
+            [100 * (entry.get("retained") or 0) for entry in found],
+            width,
+            label=_plain(label),
+        )
+        words = [
+            (
+                ""
+                if not e
+                else "declined"
+                if e["mean"] is None
+                else f"{100 * (e['retained'] or 0):.0f}"
+            )
+            for e in found
+        ]
         axes.bar_label(bars, words, fontsize=7, padding=2, rotation=90 if len(policies) > 3 else 0)
-    axes.set_xticks(range(len(conditions)), [name.replace("transport-", "transport,\n") for name in conditions])
+    axes.set_xticks(
+        range(len(conditions)), [name.replace("transport-", "transport,\n") for name in conditions]
+    )
     axes.axhline(100, color="grey", linewidth=0.6, linestyle=":")
     axes.axhline(0, color="black", linewidth=0.6)
     axes.margins(y=0.12)
@@ -62,7 +87,14 @@ def by_robot(policies: Mapping[str, Json]) -> Figure:
     """Figure 3: each robot's return and ratio, and the share retained under each convention."""
     figure = Figure((9, 6), layout="constrained")
     panels = figure.subplot_mosaic("ab;cc")
-    rewritten = next((c for c in ("combined", "axis", "order", "zero") if all(c in p["robots"] for p in policies.values())), "original")
+    rewritten = next(
+        (
+            c
+            for c in ("combined", "axis", "order", "zero")
+            if all(c in p["robots"] for p in policies.values())
+        ),
+        "original",
+    )
     pairs = np.array(
         sorted(
             (policy["robots"]["original"][robot], score)
@@ -74,9 +106,17 @@ def by_robot(policies: Mapping[str, Json]) -> Figure:
     panels["a"].set(xlabel="Robots of all policies, by original return", ylabel="Return")
     panels["a"].legend(fontsize=8)
     able = pairs[pairs[:, 0] > 0.1 * np.abs(pairs[:, 0]).max()]
-    panels["b"].hist(np.clip(100 * able[:, 1] / able[:, 0], -100, 150), bins=np.arange(-100, 151, 10).tolist())
-    panels["b"].set(xlabel=f"{rewritten} over original, %", ylabel="Robots above a tenth of the best")
-    _bars(panels["c"], policies, ("axis", "zero", "order", "names", "combined", "state-only", "features-only"))
+    panels["b"].hist(
+        np.clip(100 * able[:, 1] / able[:, 0], -100, 150), bins=np.arange(-100, 151, 10).tolist()
+    )
+    panels["b"].set(
+        xlabel=f"{rewritten} over original, %", ylabel="Robots above a tenth of the best"
+    )
+    _bars(
+        panels["c"],
+        policies,
+        ("axis", "zero", "order", "names", "combined", "state-only", "features-only"),
+    )
     panels["c"].legend(fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
@@ -85,7 +125,9 @@ def learning(curves: Mapping[str, Sequence[Json]]) -> Figure:
     figure = Figure((9, 3.6), layout="constrained")
     axes = figure.subplots()
     for label, points in curves.items():
-        axes.plot([p["steps"] / 1e6 for p in points], [p["return"] for p in points], label=_plain(label))
+        axes.plot(
+            [p["steps"] / 1e6 for p in points], [p["return"] for p in points], label=_plain(label)
+        )
     axes.set(xlabel="Control steps, millions", ylabel="Mean return of finished episodes")
     figure.legend(loc="outside right upper", fontsize=8)
     return figure

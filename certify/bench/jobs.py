@@ -23,7 +23,11 @@ BATCH = 32
 
 
 def _digest(path: PathLike) -> str:
-    return files.sha256(files.read_bytes(path, files.MAX_ASSET_BYTES)) if os.path.isfile(path) else str(path)
+    return (
+        files.sha256(files.read_bytes(path, files.MAX_ASSET_BYTES))
+        if os.path.isfile(path)
+        else str(path)
+    )
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,30 @@ class Job:
 
     @property
     def cases(self) -> list[Case]:
-        return [Case(self.plan, self.robot, self.kinds, n) for n in range(self.plan.rewrites if self.kinds else 0)]
+        return [
+            Case(self.plan, self.robot, self.kinds, n)
+            for n in range(self.plan.rewrites if self.kinds else 0)
+        ]
 
     @cached_property
     def file(self) -> Path:
         """Named after all that the result depends on, so that a stale one is never taken up."""
         plan, suite = self.plan, suite_named(self.plan.suite)
-        inputs = [self.policy, self.robot, *plan.trust, *(p for case in self.cases for p in (case.path, case.certificate))]
-        settings = certify.__version__, suite.version(), plan.suite, plan.seed, plan.rewrites, plan.episodes, plan.key
+        inputs = [
+            self.policy,
+            self.robot,
+            *plan.trust,
+            *(p for case in self.cases for p in (case.path, case.certificate)),
+        ]
+        settings = (
+            certify.__version__,
+            suite.version(),
+            plan.suite,
+            plan.seed,
+            plan.rewrites,
+            plan.episodes,
+            plan.key,
+        )
         key = repr((settings, self.condition, self.robot.stem, list(map(_digest, inputs))))
         return plan.out / "jobs" / f"{files.sha256(key.encode())[:32]}.json"
 
@@ -71,7 +91,13 @@ def perform(job: Job) -> Json:
                 case = job.cases[number]
                 try:
                     path, gauge = case.path, rewrites.admitted(case)
-                    repair = None if not source else gauge if source == "known" else rewrites.recovered(case, source)
+                    repair = (
+                        None
+                        if not source
+                        else gauge
+                        if source == "known"
+                        else rewrites.recovered(case, source)
+                    )
                 except RefusedError as reason:
                     refused[str(number)] = str(reason)
                     continue
@@ -90,4 +116,8 @@ def perform(job: Job) -> Json:
 
 def refusal(job: Job, reason: str) -> Json:
     count = job.plan.rewrites
-    return {"format": FORMAT, "returns": [None] * count, "refused": {str(n): reason for n in range(count)}}
+    return {
+        "format": FORMAT,
+        "returns": [None] * count,
+        "refused": {str(n): reason for n in range(count)},
+    }

@@ -9,11 +9,32 @@ from certify.bench import figures
 from certify.files import Json
 from certify.report.html import render
 
-HEADINGS = ("Condition", "Mean", "95% interval", "Retained", "5th percentile", "Worst case", "Same-robot loss", "Its interval", "Episodes", "Refused")
+HEADINGS = (
+    "Condition",
+    "Mean",
+    "95% interval",
+    "Retained",
+    "5th percentile",
+    "Worst case",
+    "Same-robot loss",
+    "Its interval",
+    "Episodes",
+    "Refused",
+)
 
 
 def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.0f}" if abs(value) >= 100 else f"{value:.1f}" if abs(value) >= 3 else f"{value:.3f}"
+    return (
+        "-"
+        if value is None
+        else (
+            f"{value:.0f}"
+            if abs(value) >= 100
+            else f"{value:.1f}"
+            if abs(value) >= 3
+            else f"{value:.3f}"
+        )
+    )
 
 
 def rows(conditions: Json) -> list[list[str]]:
@@ -45,18 +66,39 @@ def page(results: Json) -> str:
         "Figure 4. The repairs.": figures.repairs,
     }
     means = [
-        [name, *(number(p["conditions"][name]["mean"]) for p in policies.values()), number(own["mean"])]
+        [
+            name,
+            *(number(p["conditions"][name]["mean"]) for p in policies.values()),
+            number(own["mean"]),
+        ]
         for name, own in results["conditions"].items()
     ]
     tables = [("Table I. Mean return by policy", ["Condition", *policies, "All"], means)]
-    tables.append(("Table II. Each condition, over all policies", list(HEADINGS), rows(results["conditions"])))
+    tables.append(
+        ("Table II. Each condition, over all policies", list(HEADINGS), rows(results["conditions"]))
+    )
     if len(policies) > 1:
-        shares = [[label, *(row[3] for row in rows(p["conditions"]))] for label, p in policies.items()]
-        tables.append(("Table III. Retained share by policy", ["Condition", *policies], [list(r) for r in zip(results["conditions"], *(s[1:] for s in shares), strict=True)]))
+        shares = [
+            [label, *(row[3] for row in rows(p["conditions"]))] for label, p in policies.items()
+        ]
+        tables.append(
+            (
+                "Table III. Retained share by policy",
+                ["Condition", *policies],
+                [
+                    list(r)
+                    for r in zip(results["conditions"], *(s[1:] for s in shares), strict=True)
+                ],
+            )
+        )
     return render(
         "bench.html",
         results=results,
         tables=tables,
-        figures={caption: base64.b64encode(figures.png(draw(policies))).decode() for caption, draw in drawings.items() if policies},
+        figures={
+            caption: base64.b64encode(figures.png(draw(policies))).decode()
+            for caption, draw in drawings.items()
+            if policies
+        },
         reasons=Counter(entry["condition"] for entry in results["refused"]),
     )

@@ -38,7 +38,7 @@ def _poses(episode: Episode) -> tuple[Array, Array]:
 def _act(policy: str, original: mujoco.MjModel, goal: Array, qpos: Array, qvel: Array) -> Array:
     stiffness, damping = POLICIES[policy]
     torques = original.dof_M0 * (stiffness * (goal - qpos) - damping * qvel)
-    return torques[original.actuator_trnid[:, 0]] / original.actuator_gear[:, 0]  # type: ignore[no-any-return]
+    return torques[original.actuator_trnid[:, 0]] / original.actuator_gear[:, 0]
 
 
 class Reach(Suite):
@@ -62,7 +62,11 @@ class Reach(Suite):
         back = repair and repair.inverse()
         data.qpos = gauge.positions(start) if gauge else start
         for _ in range(STEPS * (episode.treatment != "nothing")):
-            state = (back.positions(data.qpos), back.velocities(data.qvel)) if back else (data.qpos, data.qvel)
+            state = (
+                (back.positions(data.qpos), back.velocities(data.qvel))
+                if back
+                else (data.qpos, data.qvel)
+            )
             action = _act(policy, _model(episode.original), goal, *state)
             data.ctrl = repair.controls(action) if repair else action
             mujoco.mj_step(model, data)
@@ -71,10 +75,13 @@ class Reach(Suite):
 
     def interface_gap(self, episode: Episode) -> float:
         """The observation is the state, so what is left to check is that actions do the same."""
-        gauge: GaugeMap = episode.gauge  # type: ignore[assignment]
+        gauge: GaugeMap = episode.gauge
         start, action = _poses(episode)
         results = []
-        for path, qpos, ctrl in ((episode.original, start, action), (episode.robot, gauge.positions(start), gauge.controls(action))):
+        for path, qpos, ctrl in (
+            (episode.original, start, action),
+            (episode.robot, gauge.positions(start), gauge.controls(action)),
+        ):
             data = mujoco.MjData(_model(path))
             data.qpos, data.ctrl = qpos, ctrl
             mujoco.mj_forward(_model(path), data)

@@ -14,7 +14,7 @@ from certify.api.writing import rewrite
 from certify.bench.plan import KINDS, Plan
 from certify.bench.suite import Episode, Suite, suite_named
 from certify.certificate.envelope import sign
-from certify.errors import CertifyError
+from certify.errors import CertifyError, FileError
 from certify.files import Json
 from certify.gauge.map import GaugeMap
 from certify.report.model import Equivalent, Undecided
@@ -54,9 +54,18 @@ class Case:
 
 def _rewritten(case: Case, path: Path) -> tuple[Equivalent, Json | None]:
     plan, seed = case.plan, seed_of(case.plan.seed, case.original.stem, case.number)
-    report = rewrite(case.original, path, kinds=case.kinds, seed=seed, flip_chance=plan.flip_chance, max_shift=plan.max_shift)
+    report = rewrite(
+        case.original,
+        path,
+        kinds=case.kinds,
+        seed=seed,
+        flip_chance=plan.flip_chance,
+        max_shift=plan.max_shift,
+    )
     if not isinstance(report, Equivalent):
-        raise RefusedError(f"its rewrite is {report.verdict}: {getattr(report, 'reason', 'it differs')}")
+        raise RefusedError(
+            f"its rewrite is {report.verdict}: {getattr(report, 'reason', 'it differs')}"
+        )
     return report, suite_named(plan.suite).claim(Episode(case.original, path, seed, report.map))
 
 
@@ -71,9 +80,14 @@ def make(case: Case) -> str | None:
         return str(error)
     if claim is not None:
         if claim["claim"] not in _PRESERVED:
-            return f"{suite.simulator} does not preserve this rewrite: its rollouts part by {claim['gap']:.2g}"
+            return (
+                f"{suite.simulator} does not preserve this rewrite: its rollouts part by"
+                f" {claim['gap']:.2g}"
+            )
         additions = {"simulators": claim, "versions": suite.version()}
-        own = {key: report.evidence[key] | {suite.simulator: value} for key, value in additions.items()}
+        own = {
+            key: report.evidence[key] | {suite.simulator: value} for key, value in additions.items()
+        }
         report = replace(report, evidence=report.evidence | own)
     sign(report, case.certificate, case.plan.key)
     return None
@@ -86,7 +100,10 @@ def measure_kinds(plan: Plan, robots: list[Path]) -> dict[str, Json]:
     with tempfile.TemporaryDirectory() as folder:
         return {
             kind: max(
-                (_rewritten(Case(plan, robot, (kind,), 0), Path(folder, robot.name))[1] or {} for robot in robots[:3]),
+                (
+                    _rewritten(Case(plan, robot, (kind,), 0), Path(folder, robot.name))[1] or {}
+                    for robot in robots[:3]
+                ),
                 key=lambda claim: claim["gap"],
             )
             for kind in KINDS
@@ -94,7 +111,9 @@ def measure_kinds(plan: Plan, robots: list[Path]) -> dict[str, Json]:
 
 
 def preserved(claims: dict[str, Json]) -> tuple[str, ...]:
-    return tuple(kind for kind in KINDS if kind not in claims or claims[kind]["claim"] in _PRESERVED)
+    return tuple(
+        kind for kind in KINDS if kind not in claims or claims[kind]["claim"] in _PRESERVED
+    )
 
 
 def admitted(case: Case) -> GaugeMap:
@@ -104,25 +123,36 @@ def admitted(case: Case) -> GaugeMap:
         if not path.is_file():
             raise RefusedError(f"its {what} is missing: {path}")
     try:
-        verified = verify(case.certificate, case.original, case.path, trust=[*plan.trust, *([f"{plan.key}.pub"] if plan.key else [])])
+        verified = verify(
+            case.certificate,
+            case.original,
+            case.path,
+            trust=[*plan.trust, *([f"{plan.key}.pub"] if plan.key else [])],
+        )
     except CertifyError as error:
         raise RefusedError(f"its certificate cannot be read: {error}") from error
     if not verified:
         raise RefusedError(f"its certificate is rejected: {verified.reason}")
     report = verified.report
-    if left_out := [layer for layer, verdict in report["layers"].items() if verdict != "equivalent"]:
+    if left_out := [
+        layer for layer, verdict in report["layers"].items() if verdict != "equivalent"
+    ]:
         raise RefusedError(f"its certificate leaves out the layers {', '.join(left_out)}")
     claim = report["simulators"].get(suite.simulator, {}).get("claim", "none")
     if claim == "none" or (suite.simulator != "mujoco" and claim not in _PRESERVED):
         raise RefusedError(f"its certificate does not cover {suite.simulator}")
     if (version := report["versions"].get(suite.simulator)) != suite.version():
-        raise RefusedError(f"its certificate is for {suite.simulator} {version}, and this is {suite.version()}")
+        raise RefusedError(
+            f"its certificate is for {suite.simulator} {version}, and this is {suite.version()}"
+        )
     try:
         gap = suite.interface_gap(Episode(case.original, case.path, case.number, verified.map))
     except FileError as error:
         raise RefusedError(f"the suite cannot use it: {error}") from error
     if not gap <= INTERFACE_TOLERANCE:
-        raise RefusedError(f"the policy's interface is not preserved: under the map it differs by {gap:.2g}")
+        raise RefusedError(
+            f"the policy's interface is not preserved: under the map it differs by {gap:.2g}"
+        )
     return verified.map
 
 
@@ -131,4 +161,7 @@ def recovered(case: Case, matching: str) -> GaugeMap:
     report = check(case.original, case.path, match=matching)
     if isinstance(report, Equivalent):
         return report.map
-    raise RefusedError(f"matching by {matching} declined: {report.reason if isinstance(report, Undecided) else 'they differ'}")
+    raise RefusedError(
+        f"matching by {matching} declined:"
+        f" {report.reason if isinstance(report, Undecided) else 'they differ'}"
+    )

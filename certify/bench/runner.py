@@ -24,7 +24,13 @@ FORMAT = "certify.bench/1"
 COLUMNS = ("policy", "condition", "robot", "rewrite", "episode", "score")
 
 
-def run(plan: Plan, *, jobs: int | None = 1, scheduler: str | None = None, progress: Progress | None = None) -> Json:
+def run(
+    plan: Plan,
+    *,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Json:
     """Write `results.json`, `episodes.csv` and `report.html` into `plan.out`, and return the results.
 
     Args:
@@ -39,9 +45,20 @@ def run(plan: Plan, *, jobs: int | None = 1, scheduler: str | None = None, progr
     robots = {label: _robots(plan, suite, policy) for label, policy in policies.items()}
     claims = rewrites.measure_kinds(plan, robots[plan.policies[0]][0])
     kept = rewrites.preserved(claims)
-    groups = {"": (), "combined": kept, "repaired": tuple(k for k in KINDS if k in (plan.repaired or kept))}
+    groups = {
+        "": (),
+        "combined": kept,
+        "repaired": tuple(k for k in KINDS if k in (plan.repaired or kept)),
+    }
     every = [
-        Job(plan, label, policy, name, robot, groups.get(CONDITIONS[name].rewrite, (CONDITIONS[name].rewrite,)))
+        Job(
+            plan,
+            label,
+            policy,
+            name,
+            robot,
+            groups.get(CONDITIONS[name].rewrite, (CONDITIONS[name].rewrite,)),
+        )
         for label, policy in policies.items()
         for name in plan.conditions or ()
         for robot in robots[label][name == "held-out"]
@@ -51,26 +68,39 @@ def run(plan: Plan, *, jobs: int | None = 1, scheduler: str | None = None, progr
         for job in every
         if CONDITIONS[job.condition].rewrite and not (job.kinds and set(job.kinds) <= set(kept))
     }
-    cases = list(dict.fromkeys(case for job in every if job not in unscored and not plan.given for case in job.cases))
+    cases = list(
+        dict.fromkeys(
+            case for job in every if job not in unscored and not plan.given for case in job.cases
+        )
+    )
     cases = [case for case in cases if not (case.path.exists() and case.certificate.exists())]
     total, unmade = len(cases) + len(every), {}
     for done, (case, reason) in enumerate(spread(rewrites.make, cases, jobs, scheduler), 1):
         unmade[case] = reason and str(reason)
         advance(done, total)
     waiting = [job for job in every if job not in unscored and not job.file.exists()]
-    for done, (job, outcome) in enumerate(spread(work.perform, waiting, jobs, scheduler), total - len(waiting) + 1):
+    for done, (job, outcome) in enumerate(
+        spread(work.perform, waiting, jobs, scheduler), total - len(waiting) + 1
+    ):
         if isinstance(outcome, WorkerDiedError):
             unscored[job] = work.refusal(job, str(outcome))
         else:
-            outcome["refused"] |= {str(case.number): unmade[case] for case in job.cases if unmade.get(case)}
+            outcome["refused"] |= {
+                str(case.number): unmade[case] for case in job.cases if unmade.get(case)
+            }
             files.write_json(job.file, outcome)
         advance(done, total)
 
     def outcomes() -> Iterator[tuple[Job, Json]]:
-        return ((job, unscored.get(job) or files.read_json(job.file, "bench-job-v1")) for job in every)
+        return (
+            (job, unscored.get(job) or files.read_json(job.file, "bench-job-v1")) for job in every
+        )
 
     files.write_atomically(plan.out / "episodes.csv", _table(outcomes()))
-    settings = {name: getattr(plan, name) for name in ("suite", "rewrites", "episodes", "seed", "flip_chance", "max_shift")}
+    settings = {
+        name: getattr(plan, name)
+        for name in ("suite", "rewrites", "episodes", "seed", "flip_chance", "max_shift")
+    }
     results = {
         "format": FORMAT,
         "settings": settings | {"combined": list(kept), "repaired": list(groups["repaired"])},
@@ -86,8 +116,13 @@ def run(plan: Plan, *, jobs: int | None = 1, scheduler: str | None = None, progr
 def _checked(plan: Plan) -> Plan:
     """The plan with its defaults filled in and its paths absolute, as workers need them."""
     suite = suite_named(plan.suite)
-    offered = [name for name, condition in CONDITIONS.items() if condition.treatment in suite.treatments]
-    for what, names, known in ((f"condition in the suite {plan.suite} named", plan.conditions, offered), ("kind of rewrite", plan.repaired, KINDS)):
+    offered = [
+        name for name, condition in CONDITIONS.items() if condition.treatment in suite.treatments
+    ]
+    for what, names, known in (
+        (f"condition in the suite {plan.suite} named", plan.conditions, offered),
+        ("kind of rewrite", plan.repaired, KINDS),
+    ):
         for name in (name for name in names or () if name not in known):
             raise UnknownNameError(what, name, list(known))
     policies = tuple(dict.fromkeys(plan.policies or filter(None, [suite.default_policy])))
@@ -98,21 +133,28 @@ def _checked(plan: Plan) -> Plan:
     for public in (*plan.trust, *([f"{plan.key}.pub"] if plan.key else [])):
         keys.public_key(public)
     wanted = {"original", "do-nothing", *(plan.conditions or offered)}
-    paths = {name: Path(path).absolute() for name in ("out", "robots", "given", "key") if (path := getattr(plan, name))}
+    paths = {
+        name: Path(path).absolute()
+        for name in ("out", "robots", "given", "key")
+        if (path := getattr(plan, name))
+    }
     return replace(
         plan,
         policies=policies,
         conditions=tuple(name for name in offered if name in wanted),
         repaired=plan.repaired and tuple(plan.repaired),
         trust=tuple(Path(path).absolute() for path in plan.trust),
-        **paths,  # type: ignore[arg-type]
+        **paths,
     )
 
 
 def _robots(plan: Plan, suite: Suite, policy: str) -> tuple[list[Path], list[Path]]:
     trained, held_out = (robots[: plan.limit] for robots in suite.robots(plan.robots, policy))
     if not trained or len({robot.stem for robot in trained}) < len(trained):
-        raise CertifyError(f"The suite {plan.suite} needs robots with different file names in {plan.robots or '--robots'}.")
+        raise CertifyError(
+            f"The suite {plan.suite} needs robots with different file names in"
+            f" {plan.robots or '--robots'}."
+        )
     return trained, held_out
 
 
@@ -121,7 +163,10 @@ def _table(outcomes: Iterator[tuple[Job, Json]]) -> Iterator[bytes]:
     yield (",".join(COLUMNS) + "\r\n").encode()
     for job, outcome in outcomes:
         text = io.StringIO()
-        names = ["'" * name.startswith(tuple("=+-@\t\r")) + name for name in (job.label, job.condition, job.robot.stem)]
+        names = [
+            "'" * name.startswith(tuple("=+-@\t\r")) + name
+            for name in (job.label, job.condition, job.robot.stem)
+        ]
         for number, scores in enumerate(outcome["returns"]):
             csv.writer(text).writerows([*names, number, *row] for row in enumerate(scores or ()))
         yield text.getvalue().encode(errors="replace")

@@ -94,7 +94,7 @@ def suite_named(name: str) -> Suite:
         raise UnknownNameError("suite", name, [*BUILT_IN, "MODULE:CLASS"])
     if extra:
         with needing(extra):
-            return getattr(import_module(module), attribute)()  # type: ignore[no-any-return]
+            return getattr(import_module(module), attribute)()
     sys.path.append(os.getcwd())
     try:
         found = getattr(import_module(module), attribute)

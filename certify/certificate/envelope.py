@@ -39,7 +39,9 @@ def sign(report: Report, path: PathLike, key: PathLike | None = None) -> None:
         key: A private key's file. By default the user's own key, which is made on first use.
     """
     if not isinstance(report, Equivalent):
-        raise CertifyError(f"Only `equivalent` can be certified, and this verdict is `{report.verdict}`.")
+        raise CertifyError(
+            f"Only `equivalent` can be certified, and this verdict is `{report.verdict}`."
+        )
     from certify.certificate import keys
 
     inputs = [Path(side.path).parent / name for side in (report.a, report.b) for name in side.files]
@@ -94,4 +96,6 @@ def _decoded(text: str, path: PathLike) -> bytes:
     try:
         return base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
     except ValueError as error:
-        raise FileError(path, "its payload or signature is not base64. Is the file damaged?") from error
+        raise FileError(
+            path, "its payload or signature is not base64. Is the file damaged?"
+        ) from error

@@ -27,9 +27,13 @@ def generate(path: PathLike) -> Path:
     public = Path(f"{path}.pub")
     for existing in (path, public):
         if os.path.lexists(existing):
-            raise FileError(existing, "exists already, and a key is never overwritten. Choose another name.")
+            raise FileError(
+                existing, "exists already, and a key is never overwritten. Choose another name."
+            )
     key = Ed25519PrivateKey.generate()
-    private = key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    private = key.private_bytes(
+        _PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
     files.write_atomically(path, private, private=True, replace=False)
     form = serialization.PublicFormat.SubjectPublicKeyInfo
     files.write_atomically(public, key.public_key().public_bytes(_PEM, form), replace=False)
@@ -49,7 +53,9 @@ def private_key(path: PathLike | None = None) -> Ed25519PrivateKey:
     try:
         key = serialization.load_pem_private_key(data, None)
     except (ValueError, TypeError, UnsupportedAlgorithm) as error:
-        raise FileError(path, "not a private key in PEM without a password. `certify keygen` makes one.") from error
+        raise FileError(
+            path, "not a private key in PEM without a password. `certify keygen` makes one."
+        ) from error
     if not isinstance(key, Ed25519PrivateKey):
         raise FileError(path, "not an Ed25519 key. `certify keygen` makes one.")
     return key

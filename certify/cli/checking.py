@@ -21,14 +21,32 @@ from certify.report.model import Equivalent, Report
 @click.argument("a", type=FILE)
 @click.argument("b", type=FILE, required=False)
 @common.json_option
-@click.option("-o", "--output", type=FILE, metavar="CERT", help="Where the certificate goes. [default: A--B.cert.json]")
+@click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    metavar="CERT",
+    help="Where the certificate goes. [default: A--B.cert.json]",
+)
 @click.option("--no-certificate", is_flag=True, help="Write no certificate.")
 @common.key_option
 @common.comparing
-@click.option("--match", type=click.Choice(["auto", "names", "structure"]), default="auto", help="How parts are paired.")
-@click.option("--html", type=FILE, metavar="FILE", help="Also write the report as one offline page.")
+@click.option(
+    "--match",
+    type=click.Choice(["auto", "names", "structure"]),
+    default="auto",
+    help="How parts are paired.",
+)
+@click.option(
+    "--html", type=FILE, metavar="FILE", help="Also write the report as one offline page."
+)
 @click.option("--rev", metavar="REV", help="Compare A as of this git revision with A as it is now.")
-@click.option("--accept", type=FILE, metavar="FILE", help="Exit 0 if every difference is in this saved --json report.")
+@click.option(
+    "--accept",
+    type=FILE,
+    metavar="FILE",
+    help="Exit 0 if every difference is in this saved --json report.",
+)
 @click.option("--all", "everything", is_flag=True, help="Shorten no list.")
 def check(
     a: Path,
@@ -68,7 +86,9 @@ def check(
         from certify.api.checking import rollout
         from certify.report.page import page
 
-        files.refuse_to_replace(html, [d.path.parent / n for d in (loaded.a, loaded.b) for n in d.digests])
+        files.refuse_to_replace(
+            html, [d.path.parent / n for d in (loaded.a, loaded.b) for n in d.digests]
+        )
         files.write_atomically(html, page(report, pair, rollout(loaded, pair)))
         written["page"] = html
     if isinstance(report, Equivalent) and not no_certificate and (output or not rev):
@@ -80,7 +100,9 @@ def check(
 
 def _signed(report: Report, output: Path | None, key: Path | None) -> dict[str, Path]:
     """A certificate that nobody asked for must not cost the verdict, as in a read-only folder."""
-    path = output or Path(f"{Path(report.a.path).stem[:100]}--{Path(report.b.path).stem[:100]}.cert.json")
+    path = output or Path(
+        f"{Path(report.a.path).stem[:100]}--{Path(report.b.path).stem[:100]}.cert.json"
+    )
     try:
         certify.sign(report, path, key)
     except FileError as error:
@@ -91,7 +113,9 @@ def _signed(report: Report, output: Path | None, key: Path | None) -> dict[str, 
     return {"certificate": path}
 
 
-def _exit_if_accepted(report: Report, accepted: files.Json, as_json: bool, everything: bool) -> None:
+def _exit_if_accepted(
+    report: Report, accepted: files.Json, as_json: bool, everything: bool
+) -> None:
     from certify.api.history import unaccepted
 
     if left := unaccepted(report, accepted):
@@ -107,7 +131,9 @@ def _exit_if_accepted(report: Report, accepted: files.Json, as_json: bool, every
 @click.argument("a", type=FILE)
 @click.argument("b", type=FILE)
 @common.trust_option
-@click.option("--recheck", is_flag=True, help="Repeat every check from the files and the certified map.")
+@click.option(
+    "--recheck", is_flag=True, help="Repeat every check from the files and the certified map."
+)
 @common.package_option
 @common.json_option
 def verify(certificate: Path, a: Path, b: Path, as_json: bool, **choices: Any) -> None:
@@ -149,7 +175,10 @@ def replay(report: Path, a: Path, b: Path, packages: dict[str, Path]) -> None:
     from certify.api.history import replayed
 
     example, recurs = replayed(report, a, b, packages)
-    say(f"{'REPRODUCED' if recurs else 'NOT REPRODUCED'}: the {example['quantity']} of {example['b']}")
+    say(
+        f"{'REPRODUCED' if recurs else 'NOT REPRODUCED'}: the {example['quantity']} of"
+        f" {example['b']}"
+    )
     say(f"  recorded for A, in B's terms  {example['valueA']}")
     say(f"  recorded for B                {example['valueB']}")
     sys.exit(0 if recurs else 1)
@@ -158,7 +187,9 @@ def replay(report: Path, a: Path, b: Path, packages: dict[str, Path]) -> None:
 @click.command()
 @click.argument("paths", type=FILE, nargs=-1, metavar="FILE...")
 @click.option("--rev", default="HEAD", show_default=True, help="The revision to compare with.")
-@click.option("--accept", type=FILE, metavar="FILE", help="A saved --json report of accepted differences.")
+@click.option(
+    "--accept", type=FILE, metavar="FILE", help="A saved --json report of accepted differences."
+)
 @common.comparing
 def hook(paths: tuple[Path, ...], rev: str, accept: Path | None, **choices: Any) -> None:
     """For pre-commit: compare each robot that these files belong to with its last revision."""
@@ -176,12 +207,21 @@ def hook(paths: tuple[Path, ...], rev: str, accept: Path | None, **choices: Any)
 
 @click.command()
 @click.argument("pairs", type=FILE)
-@click.option("--out", "folder", type=FILE, required=True, metavar="DIR", help="The folder for the certificates.")
+@click.option(
+    "--out",
+    "folder",
+    type=FILE,
+    required=True,
+    metavar="DIR",
+    help="The folder for the certificates.",
+)
 @common.key_option
 @common.comparing
 @common.jobs_option
 @common.json_option
-def batch(pairs: Path, folder: Path, key: Path | None, jobs: int | None, as_json: bool, **choices: Any) -> None:
+def batch(
+    pairs: Path, folder: Path, key: Path | None, jobs: int | None, as_json: bool, **choices: Any
+) -> None:
     """Check many pairs on all cores. PAIRS is a CSV file with two paths in each row."""
     from certify.api.batches import check_all
     from certify.cli.progress import progress
@@ -209,14 +249,19 @@ def demo() -> None:
 
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in ("arm.xml", "arm_twin.xml", "arm_changed.xml"):
-            Path(name).write_bytes(resources.files("certify.descriptions").joinpath(name).read_bytes())
+            Path(name).write_bytes(
+                resources.files("certify.descriptions").joinpath(name).read_bytes()
+            )
         say("One arm, written twice with other names, axes, zeros, order and frames:")
         twin = certify.check("arm.xml", "arm_twin.xml")
         common.show(twin)
         public = keys.generate("demo.pem")
         certify.sign(twin, "twin.cert.json", "demo.pem")
         valid = certify.verify("twin.cert.json", "arm.xml", "arm_twin.xml", trust=[public])
-        say(f"  certificate  {'signed with a throwaway key, and verified' if valid else valid.reason}")
+        say(
+            "  certificate "
+            f" {'signed with a throwaway key, and verified' if valid else valid.reason}"
+        )
         click.echo("\nThe same twin, after someone reversed one more axis and forgot its range:")
         changed = certify.check("arm.xml", "arm_changed.xml")
         common.show(changed)

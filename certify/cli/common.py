@@ -44,10 +44,22 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return apply
 
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
-key_option = click.option("--key", type=FILE, metavar="KEY", help="Sign with this key, not your own.")
-trust_option = click.option("--trust", multiple=True, type=FILE, metavar="PUB", help="Trust this public key besides your own.")
-jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. [default: all cores]")
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."
+)
+key_option = click.option(
+    "--key", type=FILE, metavar="KEY", help="Sign with this key, not your own."
+)
+trust_option = click.option(
+    "--trust",
+    multiple=True,
+    type=FILE,
+    metavar="PUB",
+    help="Trust this public key besides your own.",
+)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. [default: all cores]"
+)
 package_option = click.option(
     "--package",
     "packages",
@@ -57,9 +69,22 @@ package_option = click.option(
     help="The folder of a package that a URDF names in package:// paths.",
 )
 comparing = options(
-    click.option("--only", callback=words, metavar="LAYER,...", help="Compare these layers, and kinematics."),
-    click.option("--tol", "tolerance", type=float, default=1e-4, show_default=True, help="Relative tolerance."),
-    click.option("--base", type=click.Choice(["fixed", "floating"]), help="How the roots of URDFs are attached."),
+    click.option(
+        "--only", callback=words, metavar="LAYER,...", help="Compare these layers, and kinematics."
+    ),
+    click.option(
+        "--tol",
+        "tolerance",
+        type=float,
+        default=1e-4,
+        show_default=True,
+        help="Relative tolerance.",
+    ),
+    click.option(
+        "--base",
+        type=click.Choice(["fixed", "floating"]),
+        help="How the roots of URDFs are attached.",
+    ),
     package_option,
 )
 
@@ -79,7 +104,9 @@ def show(report: Report, everything: bool = False) -> None:
         say(f"  {line}")
 
 
-def finish(report: Report, as_json: bool, written: dict[str, Path], everything: bool = False) -> NoReturn:
+def finish(
+    report: Report, as_json: bool, written: dict[str, Path], everything: bool = False
+) -> NoReturn:
     """Print a report and the files that were written, and exit with the verdict's code."""
     if as_json:
         emit(report.to_json())

@@ -19,23 +19,50 @@ _COUNT = click.IntRange(1)
 @click.argument("suite")
 @click.argument("more_policies", nargs=-1, metavar="")
 @click.option("--robots", type=FILE, metavar="DIR", help="The suite's robots.")
-@click.option("--policy", "policies", multiple=True, metavar="P...", help="Policies to score: files or shipped names.")
-@click.option("--out", type=FILE, required=True, metavar="DIR", help="Where results go. Run again to resume.")
+@click.option(
+    "--policy",
+    "policies",
+    multiple=True,
+    metavar="P...",
+    help="Policies to score: files or shipped names.",
+)
+@click.option(
+    "--out", type=FILE, required=True, metavar="DIR", help="Where results go. Run again to resume."
+)
 @click.option("--conditions", callback=common.words, metavar="C,...", help="[default: all]")
-@click.option("--rewrites", type=_COUNT, default=10, show_default=True, help="Rewrites of each robot.")
-@click.option("--episodes", type=_COUNT, default=4, show_default=True, help="Episodes on each rewrite.")
+@click.option(
+    "--rewrites", type=_COUNT, default=10, show_default=True, help="Rewrites of each robot."
+)
+@click.option(
+    "--episodes", type=_COUNT, default=4, show_default=True, help="Episodes on each rewrite."
+)
 @click.option("--limit", type=_COUNT, metavar="N", help="Use the first N robots, and N held out.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-@click.option("--repaired", callback=common.words, metavar="KIND,...", help="The rewrite that repairs face. [default: combined]")
+@click.option(
+    "--repaired",
+    callback=common.words,
+    metavar="KIND,...",
+    help="The rewrite that repairs face. [default: combined]",
+)
 @click.option("--flip-chance", type=click.FloatRange(0, 1), default=0.5, show_default=True)
-@click.option("--max-shift", type=click.FloatRange(0, 360), default=30, show_default=True, help="In degrees.")
-@click.option("--given", type=FILE, metavar="DIR", help="Use these rewrites and certificates, and make none.")
+@click.option(
+    "--max-shift", type=click.FloatRange(0, 360), default=30, show_default=True, help="In degrees."
+)
+@click.option(
+    "--given", type=FILE, metavar="DIR", help="Use these rewrites and certificates, and make none."
+)
 @common.key_option
 @common.trust_option
 @common.jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
 @common.json_option
-def bench(more_policies: tuple[str, ...], jobs: int | None, scheduler: str | None, as_json: bool, **settings: Any) -> None:
+def bench(
+    more_policies: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
     """Score policies on certified rewrites. SUITE is reach, unimal, modular or MODULE:CLASS."""
     from certify.cli.progress import progress
 
@@ -51,10 +78,20 @@ def bench(more_policies: tuple[str, ...], jobs: int | None, scheduler: str | Non
         return
     for label, policy in results["policies"].items():
         say(label)
-        table = [[row[n] for n in (0, 1, 2, 3, 8, 9)] for row in (list(HEADINGS), *rows(policy["conditions"]))]
+        table = [
+            [row[n] for n in (0, 1, 2, 3, 8, 9)]
+            for row in (list(HEADINGS), *rows(policy["conditions"]))
+        ]
         for name, *cells in table:
-            say(f"  {name:<20}" + "".join(cell.rjust(width) for cell, width in zip(cells, (8, 20, 10, 10, 9), strict=True)))
-    for condition, reason in {entry["condition"]: entry["reason"] for entry in results["refused"]}.items():
+            say(
+                f"  {name:<20}"
+                + "".join(
+                    cell.rjust(width) for cell, width in zip(cells, (8, 20, 10, 10, 9), strict=True)
+                )
+            )
+    for condition, reason in {
+        entry["condition"]: entry["reason"] for entry in results["refused"]
+    }.items():
         say(f"Refused under {condition}, for example: {reason}")
     say(f"The report, with every refused case, is {plan.out / 'report.html'}")
 
@@ -62,15 +99,31 @@ def bench(more_policies: tuple[str, ...], jobs: int | None, scheduler: str | Non
 @click.command()
 @click.argument("family", type=click.Choice(["metamorph", "modumorph"]))
 @click.option("--robots", type=FILE, required=True, metavar="DIR", help="The UNIMAL robots.")
-@click.option("--out", type=FILE, required=True, metavar="DIR", help="Where the policy goes. Run again to resume.")
+@click.option(
+    "--out",
+    type=FILE,
+    required=True,
+    metavar="DIR",
+    help="Where the policy goes. Run again to resume.",
+)
 @click.option("--preset", type=click.Choice(["small", "paper"]), default="small", show_default=True)
-@click.option("--conventions", type=click.Choice(["fixed", "axis", "all", "canonical"]), default="fixed", show_default=True, help="Those of the files, randomised axes, all randomised, or the canonical ones.")
+@click.option(
+    "--conventions",
+    type=click.Choice(["fixed", "axis", "all", "canonical"]),
+    default="fixed",
+    show_default=True,
+    help="Those of the files, randomised axes, all randomised, or the canonical ones.",
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--limit", type=_COUNT, metavar="N", help="Train on the first N robots.")
 @click.option("--steps", type=_COUNT, help="The budget in control steps.")
 @click.option("--environments", type=_COUNT, help="Episodes that run side by side.")
 @click.option("--rollout", type=_COUNT, help="Steps of each between updates.")
-@click.option("--ramp", type=click.FloatRange(0, 1), help="Phase randomised conventions in over this share of the budget.")
+@click.option(
+    "--ramp",
+    type=click.FloatRange(0, 1),
+    help="Phase randomised conventions in over this share of the budget.",
+)
 @click.option("--from", "start_from", metavar="POLICY", help="Fine-tune this policy.")
 @click.option("--threads", type=_COUNT, default=1, show_default=True, help="For PyTorch on a CPU.")
 @common.json_option
@@ -85,7 +138,10 @@ def train(as_json: bool, out: Path, **settings: Any) -> None:
     if as_json:
         common.emit(result)
     else:
-        say(f"Trained for {result['steps']:,} steps: {result['policy']}. The learning curve is {out / 'curve.png'}.")
+        say(
+            f"Trained for {result['steps']:,} steps: {result['policy']}. The learning curve is"
+            f" {out / 'curve.png'}."
+        )
 
 
 COMMANDS = [bench, train]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import faulthandler
+import gc
 import os
 import sys
 import traceback
@@ -34,7 +36,10 @@ class _Commands(click.Group):
             os._exit(141)
         except Exception:
             traceback.print_exc()
-            say("This is a fault in certify, not a verdict. Please report it with the files.", err=True)
+            say(
+                "This is a fault in certify, not a verdict. Please report it with the files.",
+                err=True,
+            )
             sys.exit(INTERNAL)
 
 
@@ -52,5 +57,7 @@ def main() -> None:
     # is drawn with OpenGL, whose bindings MuJoCo would otherwise load.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["MUJOCO_GL"] = "disable"
+    gc.set_threshold(100_000)  # Importing SymPy would otherwise set off many full collections.
+    atexit.register(gc.freeze)
     faulthandler.enable()
     commands(prog_name="certify")

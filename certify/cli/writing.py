@@ -15,16 +15,27 @@ from certify.report.model import Equivalent, Report
 
 _writing = common.options(
     click.argument("source", type=FILE, metavar="IN"),
-    click.option("-o", "--output", type=FILE, required=True, metavar="OUT", help="The file to write."),
+    click.option(
+        "-o", "--output", type=FILE, required=True, metavar="OUT", help="The file to write."
+    ),
     click.option("--certificate", type=FILE, metavar="CERT", help="Also write a certificate."),
     common.key_option,
-    click.option("--save-map", type=FILE, metavar="FILE", help="Also write the gauge map from IN to OUT."),
+    click.option(
+        "--save-map", type=FILE, metavar="FILE", help="Also write the gauge map from IN to OUT."
+    ),
     common.package_option,
     common.json_option,
 )
 
 
-def _finish(report: Report, output: Path, certificate: Path | None, key: Path | None, save_map: Path | None, as_json: bool) -> NoReturn:
+def _finish(
+    report: Report,
+    output: Path,
+    certificate: Path | None,
+    key: Path | None,
+    save_map: Path | None,
+    as_json: bool,
+) -> NoReturn:
     from certify import files
 
     written = {"written": output}
@@ -43,13 +54,41 @@ def _finish(report: Report, output: Path, certificate: Path | None, key: Path | 
 
 @click.command()
 @_writing
-@click.option("--kinds", callback=common.words, metavar="KIND,...", help="Of axis, zero, order, names, frames. [default: all]")
+@click.option(
+    "--kinds",
+    callback=common.words,
+    metavar="KIND,...",
+    help="Of axis, zero, order, names, frames. [default: all]",
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
-@click.option("--map", type=FILE, metavar="FILE", help="Apply these signs, offsets and names, not random ones.")
-@click.option("--controls", type=click.Choice(["follow", "keep"]), default="follow", show_default=True, help="Whether controls turn and shift with their joints, or keep their meaning.")
+@click.option(
+    "--map",
+    type=FILE,
+    metavar="FILE",
+    help="Apply these signs, offsets and names, not random ones.",
+)
+@click.option(
+    "--controls",
+    type=click.Choice(["follow", "keep"]),
+    default="follow",
+    show_default=True,
+    help="Whether controls turn and shift with their joints, or keep their meaning.",
+)
 @click.option("--bake", is_flag=True, help="Move an MJCF's zeros into its poses, not into ref.")
-@click.option("--flip-chance", type=float, default=0.5, show_default=True, help="The chance that an axis is reversed.")
-@click.option("--max-shift", type=float, default=30, show_default=True, help="The largest zero shift, in degrees.")
+@click.option(
+    "--flip-chance",
+    type=float,
+    default=0.5,
+    show_default=True,
+    help="The chance that an axis is reversed.",
+)
+@click.option(
+    "--max-shift",
+    type=float,
+    default=30,
+    show_default=True,
+    help="The largest zero shift, in degrees.",
+)
 def rewrite(
     source: Path,
     output: Path,
@@ -96,7 +135,10 @@ def group(paths: tuple[str, ...], as_json: bool, **choices: Any) -> None:
         for a, b, reason in result.undecided:
             say(f"UNDECIDED: {a} and {b}: {reason}")
         alone = len(result.groups) - len(shared)
-        say(f"{sum(map(len, result.groups))} files, {len(result.groups)} mechanisms; {alone} files have no twin.")
+        say(
+            f"{sum(map(len, result.groups))} files, {len(result.groups)} mechanisms; {alone} files"
+            " have no twin."
+        )
     raise SystemExit(common.EXIT["undecided"] if result.undecided else 0)
 
 

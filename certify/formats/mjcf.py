@@ -101,7 +101,7 @@ def _check_numbers(root: Element) -> None:
     copies = {root: 1}
     for element in root.iter(etree.Element):
         count = element.get("count", "1").strip() if element.tag == "replicate" else "1"
-        above = copies.get(element.getparent(), 1)  # type: ignore[arg-type]
+        above = copies.get(element.getparent(), 1)
         copies[element] = above * (int(count[:12]) if count.isdecimal() else 1)
     if sum(n for e, n in copies.items() if e.tag == "replicate" and n > 1) > xml.MAX_BODIES:
         worst = max(copies, key=copies.__getitem__)
@@ -113,9 +113,9 @@ def _resolve_assets(root: Element, folder: Path, reader: Reader, depth: int = 0)
     folders = {"meshdir": "", "texturedir": ""}
     strip = False
     for compiler in root.iterfind("compiler"):
-        shared = compiler.attrib.pop("assetdir", None)  # type: ignore[call-overload]
+        shared = compiler.attrib.pop("assetdir", None)
         for key in folders:
-            given = compiler.attrib.pop(key, shared)  # type: ignore[call-overload]
+            given = compiler.attrib.pop(key, shared)
             folders[key] = folders[key] if given is None else given
         strip = compiler.attrib.pop("strippath", str(strip).lower()) == "true"
     for element in root.iter("mesh", "hfield", "skin", "texture", "model", "flexcomp"):
@@ -153,7 +153,7 @@ def _name_everything(root: Element) -> Origins:
         else:
             continue
         for kind, element in parts:
-            if element.getparent().tag in ("composite", "flexcomp"):  # type: ignore[union-attr]
+            if element.getparent().tag in ("composite", "flexcomp"):
                 continue
             if not element.get("name"):
                 element.set("name", f"{UNNAMED}{len(origins.sources)}{UNNAMED}")

@@ -50,13 +50,20 @@ def paired(a: Description, b: Description, settings: Settings) -> Loaded:
         return _across(a, b, settings)
     missing = frozenset(name for side in (a, b) for name, file in side.meshes.items() if not file)
     a, b = (
-        load(side.path, replace(settings, unread=missing))
-        if any(side.meshes.get(name) for name in missing)
-        else side
+        (
+            load(side.path, replace(settings, unread=missing))
+            if any(side.meshes.get(name) for name in missing)
+            else side
+        )
         for side in (a, b)
     )
-    unread = {part.values["file"].data for part in a.mechanism.parts["geom"] if "file" in part.values}
-    assumptions = [f"the mesh {name} was not found, and is taken to be the same" for name in sorted(unread, key=str)]
+    unread = {
+        part.values["file"].data for part in a.mechanism.parts["geom"] if "file" in part.values
+    }
+    assumptions = [
+        f"the mesh {name} was not found, and is taken to be the same"
+        for name in sorted(unread, key=str)
+    ]
     return Loaded(a, b, tuple(dict.fromkeys(a.ignored + b.ignored)), tuple(assumptions))
 
 
@@ -71,7 +78,10 @@ def _across(a: Description, b: Description, settings: Settings) -> Loaded:
     )
     geoms = tuple(replace(g, values=_without_urdf_only(g)) for g in urdf.mechanism.parts["geom"])
     parts = {**urdf.mechanism.parts, "geom": geoms}
-    urdf = replace(urdf, mechanism=replace(urdf.mechanism, links=links, parts=parts, gravity=None, collides=None))
+    urdf = replace(
+        urdf,
+        mechanism=replace(urdf.mechanism, links=links, parts=parts, gravity=None, collides=None),
+    )
     left_out = {
         "servo models": model.nactuator,
         "sensors": model.nsensor,
@@ -131,13 +141,15 @@ def _with_efforts(mechanism: Mechanism, drives: dict[int, list[Part]]) -> Mechan
         if joint.type in SCALAR_JOINTS and math.isfinite(min(high, own[1])):
             unit = joint.values["friction loss"].unit
             effort = Value("actuation", (max(low, own[0]), min(high, own[1])), unit, "signed")
-            links[index] = replace(links[index], joint=replace(joint, values={**joint.values, "effort": effort}))
+            links[index] = replace(
+                links[index], joint=replace(joint, values={**joint.values, "effort": effort})
+            )
     parts = {**mechanism.parts, "actuator": (), "sensor": (), "target": (), "pair": ()}
-    parts["geom"] = tuple(
-        geom for geom in parts["geom"] if geom.values["contype"].data != "0"
-    )
+    parts["geom"] = tuple(geom for geom in parts["geom"] if geom.values["contype"].data != "0")
     unsupported = tuple(u for u in mechanism.unsupported if u[0] not in (*MJCF_LAYERS, "actuation"))
-    return replace(mechanism, links=tuple(links), parts=parts, collides=None, unsupported=unsupported)
+    return replace(
+        mechanism, links=tuple(links), parts=parts, collides=None, unsupported=unsupported
+    )
 
 
 def _reach(actuator: Part) -> list[float]:

@@ -6,15 +6,17 @@ import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 from lxml import etree
 
 from certify.errors import FileError
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 MAX_ELEMENTS = 500_000
-MAX_DEPTH = 1_100
+MAX_NESTING = 495  # MuJoCo's XML parser stops at 500,
+MAX_DEPTH = 1_020  # and its compiler at a chain of 1,024 bodies.
 MAX_BODIES = 5_000
 MAX_GEOMS = 10_000
 
@@ -31,7 +33,9 @@ def parse(data: bytes, path: Path) -> Element:
     if not head:
         raise FileError(path, "the file is empty.")
     if head.startswith((b"#usda", b"pxr-usdc")):
-        raise FileError(path, "a USD file. Only MJCF and URDF are read; convert it to one of those.")
+        raise FileError(
+            path, "a USD file. Only MJCF and URDF are read; convert it to one of those."
+        )
     if head.startswith((b"<!doctype html", b"<html")):
         raise FileError(path, _WRONG_ROOTS["html"])
     parser = etree.XMLParser(
@@ -62,7 +66,7 @@ def parse(data: bytes, path: Path) -> Element:
 
 
 def _too_deep() -> str:
-    return f"elements are nested deeper than the limit of {MAX_DEPTH:,}."
+    return f"elements are nested deeper than the limit of {MAX_NESTING}."
 
 
 def check_size(root: Element, path: Path, body_tag: str, geom_tag: str) -> None:
@@ -73,7 +77,7 @@ def check_size(root: Element, path: Path, body_tag: str, geom_tag: str) -> None:
     depth = 0
     for event, element in etree.iterwalk(root, events=("start", "end")):
         depth += 1 if event == "start" else -1
-        if depth > MAX_DEPTH:
+        if depth > MAX_NESTING:
             raise FileError(path, _too_deep(), element.sourceline)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from certify import spatial
 from certify.match.tree import TreeSearch
-from certify.tasks import run
 from certify.mechanism.model import Mechanism, Part, Ref
+from certify.tasks import run
 from certify.verify.comparison import Comparison
 from certify.verify.obligations import Finding
 
@@ -34,14 +34,19 @@ def hint(pair: Comparison, finding: Finding) -> str | None:
     if finding.gap.layer == "inertia":
         return _inertia_hint(pair, finding.a[1], finding.b[1], quantity)
     if quantity == "gravity direction":
-        return "the robot is mounted another way up; if a URDF's base moves freely, pass --base floating"
+        return (
+            "the robot is mounted another way up; if a URDF's base moves freely, pass --base"
+            " floating"
+        )
     if finding.a[0] == "link":
         return None
     own, theirs = pair.a[finding.a].numbers(quantity), pair.b[finding.b].numbers(quantity)
     if not own or len(own) != len(theirs):
         return None
     unturned = [own, np.negative(finding.gap.a) if quantity == "range" else own]
-    if quantity in _TURN_WITH_THE_AXIS and any(np.allclose(sorted(x), sorted(theirs), rtol=1e-4) for x in unturned):
+    if quantity in _TURN_WITH_THE_AXIS and any(
+        np.allclose(sorted(x), sorted(theirs), rtol=1e-4) for x in unturned
+    ):
         for name in _reversed_joints(pair, finding.a):
             return f"the axis of {name} was reversed without {_TURN_WITH_THE_AXIS[quantity]}"
     if quantity in ("range", "spring rest", "control range") and any(own):
@@ -63,12 +68,18 @@ def _inertia_hint(pair: Comparison, a: int, b: int, quantity: str) -> str | None
     links = pair.a.links[a], pair.b.links[b]
     if links[0].inertia_from_geoms != links[1].inertia_from_geoms:
         side = "A" if links[0].inertia_from_geoms else "B"
-        return f"{side} has no <inertial> here, so its mass comes from the density of its geoms or meshes"
+        return (
+            f"{side} has no <inertial> here, so its mass comes from the density of its geoms or"
+            " meshes"
+        )
     if quantity == "inertia orientation":
         for side, link in (("B", links[1]), ("A", links[0])):
             tensor = link.inertia.tensor
             if spatial.norm(tensor - np.diag(tensor.diagonal())) < 1e-9 * spatial.norm(tensor):
-                return f"the principal moments agree, and {side}'s lie along its own axes: the inertia lost its orientation"
+                return (
+                    f"the principal moments agree, and {side}'s lie along its own axes: the inertia"
+                    " lost its orientation"
+                )
     return None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ _TOGETHER = (
     ("mass", "centre of mass", "inertia", "inertia orientation"),
     ("joint axis", "joint orientation", "joint position"),
     ("file", "scale", "size", "mesh", "position", "orientation"),
+    ("friction", "geometry"),
     ("site size", "site position", "site orientation"),
     ("anchor position", "first anchor position", "relative orientation"),
 )
@@ -41,16 +43,23 @@ def causes(pair: Comparison, failures: list[Finding]) -> list[Difference]:
             also[first] = [*also.get(first, []), *(own.pop(q).gap.quantity for q in rest)]
         kept += [_described(pair, f, tuple(also.get(q, ()))) for q, f in own.items()]
     kept = kept or [_described(pair, failures[0], ())]
-    return sorted(kept, key=_rank)
+    largest = max(difference.gap or 0.0 for difference in kept)
+    return sorted(kept, key=partial(_rank, min(largest / 2.5, 0.01)))
 
 
 def _is(value: Any, word: str) -> bool:
     return isinstance(value, str) and value == word
 
 
-def _rank(difference: Difference) -> tuple[bool, int, float]:
+def _rank(minor: float, difference: Difference) -> tuple[bool, bool, int, float]:
+    """Structure first, then by layer. A small gap beside a large one may be its echo, and goes last."""
     size = math.inf if difference.gap is None else difference.gap
-    return difference.quantity not in _STRUCTURAL, LAYERS.index(difference.layer), -size
+    return (
+        difference.quantity not in _STRUCTURAL,
+        size < minor,
+        LAYERS.index(difference.layer),
+        -size,
+    )
 
 
 def _servo_family(pair: Comparison, finding: Finding) -> list[tuple[str, ...]]:
@@ -75,9 +84,12 @@ class _Context:
         self.reshaped = {
             self._link_of(f)
             for f in failures
-            if (f.a or f.b or ("",))[0] == "geom" and f.gap.quantity in ("geom", "type", *_TOGETHER[2])
+            if (f.a or f.b or ("",))[0] == "geom"
+            and f.gap.quantity in ("geom", "type", *_TOGETHER[2])
         }
-        self.refiltered = any(f.gap.quantity in ("contype", "conaffinity", "flag filterparent") for f in failures)
+        self.refiltered = any(
+            f.gap.quantity in ("contype", "conaffinity", "flag filterparent") for f in failures
+        )
         self.kinds = {(f.a or f.b or ("",))[0] for f in failures}
 
     def _link_of(self, finding: Finding) -> int | None:
@@ -99,7 +111,11 @@ class _Context:
         if finding.a is None or finding.b is None:
             return self._hangs_on_a_lost_part(ref, finding.a is None)
         part = pair.a[finding.a]
-        if finding.gap.fitted and part.kind in ("tendon", "equality", "actuator") and self._is_rescaled(finding.a):
+        if (
+            finding.gap.fitted
+            and part.kind in ("tendon", "equality", "actuator")
+            and self._is_rescaled(finding.a)
+        ):
             return True
         if quantity == "collision filter":
             return self.refiltered or "pair" in self.kinds
@@ -109,20 +125,30 @@ class _Context:
             return any(mount.link in self.reweighed for mount in part.mounts)
         if part.kind == "target":
             return self._link_of(finding) in self.reshaped
+        if (
+            quantity == "spring rest" and part.kind == "tendon"
+        ):  # By default it follows the joints'.
+            return any((joint, quantity) in self.failed for joint in part.refs)
         if quantity == "control range" and part.refs and (part.refs[0], "range") in self.failed:
             return _inherits_range(pair.a, part) or _inherits_range(pair.b, pair.b[finding.b])
         return False
 
     def _is_rescaled(self, ref: Ref) -> bool:
         """Whether a factor differs that the zero of this part's length or control depends on."""
-        own = any((ref, quantity) in self.firm for quantity in ("gear", "gain", "bias", "coefficients"))
+        own = any(
+            (ref, quantity) in self.firm for quantity in ("gear", "gain", "bias", "coefficients")
+        )
         return own or any(map(self._is_rescaled, self.pair.a[ref].refs))
 
     def _hangs_on_a_lost_part(self, ref: Ref, in_b: bool) -> bool:
         part = (self.pair.b if in_b else self.pair.a)[ref]
         links = self.images if in_b else self.pair.witness.links
-        involved = [mount.link for mount in part.mounts] + [r[1] for r in part.refs if r[0] == "joint"]
-        return any(link not in links for link in involved) or any(r in self.lost[in_b] for r in part.refs)
+        involved = [mount.link for mount in part.mounts] + [
+            r[1] for r in part.refs if r[0] == "joint"
+        ]
+        return any(link not in links for link in involved) or any(
+            r in self.lost[in_b] for r in part.refs
+        )
 
 
 def _inherits_range(mechanism: Mechanism, actuator: Part) -> bool:
@@ -132,7 +158,10 @@ def _inherits_range(mechanism: Mechanism, actuator: Part) -> bool:
 
 def _described(pair: Comparison, finding: Finding, also: tuple[str, ...]) -> Difference:
     gap = finding.gap
-    (a, source_a), (b, source_b) = _located(pair.a, finding.a, gap.layer), _located(pair.b, finding.b, gap.layer)
+    (a, source_a), (b, source_b) = (
+        _located(pair.a, finding.a, gap.layer),
+        _located(pair.b, finding.b, gap.layer),
+    )
     kind = (finding.a or finding.b or ("map",))[0]
     values = _plain(gap.a), _plain(gap.b)
     written = None
@@ -147,11 +176,15 @@ def _described(pair: Comparison, finding: Finding, also: tuple[str, ...]) -> Dif
         *values,
         unit=gap.unit,
         gap=float(gap.size) if math.isfinite(gap.size) else None,
-        written_a=written if written != values[0] and gap.quantity != "relative orientation" else None,
+        written_a=(
+            written if written != values[0] and gap.quantity != "relative orientation" else None
+        ),
         source_a=source_a,
         source_b=source_b,
         also=also,
-        unstated=next((s for s, value in zip("ab", values, strict=True) if _is(value, UNSTATED)), None),
+        unstated=next(
+            (s for s, value in zip("ab", values, strict=True) if _is(value, UNSTATED)), None
+        ),
         hint=accidents.hint(pair, finding),
     )
 

@@ -17,6 +17,9 @@ from certify.spatial import EYE3, Array
 #: A direction that is shorter than this, relative to the link, fixes nothing.
 _ROUND = 2e-5
 
+#: From this many landmarks on, a tree finds the nearest faster than a table of all pairs.
+_MANY = 300
+
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
@@ -103,7 +106,11 @@ class Fitting:
         for origins in self._origins():
             for rotation in self._rotations(*origins):
                 yield (frame := self._placed(rotation, origins))
-                if not self.strict and self.type in ("hinge", "slide") and origins[0] is self.a.centre[0]:
+                if (
+                    not self.strict
+                    and self.type in ("hinge", "slide")
+                    and origins[0] is self.a.centre[0]
+                ):
                     yield from (self._nudged(frame, *pair) for pair in self._place_pairs[:6])
         if not self.strict:
             yield self.guess
@@ -119,7 +126,10 @@ class Fitting:
     def _nudged(self, frame: Array, n: int, m: int) -> Array:
         """Shift a frame along the joint's axis, so that one place comes nearest to another."""
         axis = self.axes[1] if self.axes else spatial.ORIGIN
-        seen, apart = self.b.across[m] @ axis, self.b.vectors[m] - spatial.apply(frame, self.a.vectors[n])
+        seen, apart = (
+            self.b.across[m] @ axis,
+            self.b.vectors[m] - spatial.apply(frame, self.a.vectors[n]),
+        )
         start = frame[:3, 3] if self.type == "hinge" else self.guess[:3, 3]
         apart += frame[:3, 3] - start
         step = (seen @ apart) / (seen @ seen) if spatial.norm(seen) > 1e-3 else 0.0
@@ -140,14 +150,16 @@ class Fitting:
             yield start
             return
         if self.type == "hinge" and self.axes:  # Only the distance along the axis is open.
-            origin_a, origin_b = (e * (e @ o) for e, o in zip(self.axes, (origin_a, origin_b), strict=True))
+            origin_a, origin_b = (
+                e * (e @ o) for e, o in zip(self.axes, (origin_a, origin_b), strict=True)
+            )
         own, theirs = self.a.arms(origin_a, self._reach), self.b.arms(origin_b, self._reach)
         if self.axes:
             yield from self._about(self.axes[1], start, own, theirs)
         else:
-            apart = np.abs(spatial.norms(own)[:, None] - spatial.norms(theirs))
-            pairs = self._anchors(spatial.norms(own), spatial.norms(theirs), apart)
-            for n, m in pairs:
+            for n, m in self._anchors(
+                *(spatial.norms(side)[:, None] for side in (own, theirs)), theirs
+            ):
                 axis = _unit(theirs[m])
                 aligned = spatial.rotation_between(_unit(start @ own[n]), axis) @ start
                 yield from self._about(axis, aligned, own, theirs)
@@ -164,26 +176,32 @@ class Fitting:
         if radii.max(initial=0.0) < _ROUND:
             yield start
             return
-        apart = np.abs(radii[:, None] - others)
-        if self.strict or self.type != "hinge":
-            apart += np.abs((own @ axis)[:, None] - theirs @ axis)
-        for n, m in self._anchors(radii, others, apart):
+        heights = axis * (self.strict or self.type != "hinge")
+        for n, m in self._anchors(
+            np.array([radii, own @ heights]).T, np.array([others, theirs @ heights]).T, other
+        ):
             sine = spatial.cross(flat[n], other[m]) @ axis
             yield spatial.rotation_about(axis, math.atan2(sine, flat[n] @ other[m])) @ start
 
-    def _anchors(self, own: Array, theirs: Array, apart: Array) -> list[tuple[int, int]]:
-        """The sharpest of A's landmarks, each with those of B that it may become."""
+    def _anchors(self, own: Array, theirs: Array, vectors: Array) -> list[tuple[int, int]]:
+        """The sharpest of A's landmarks, each with those of B's distinct `vectors` that it may become.
+
+        `own` and `theirs` hold what the turn leaves alone, the length first.
+        """
         pairs, slack = [], 30 * self.tolerance
-        ranked = np.argsort(-own, kind="stable")
+        ranked = np.argsort(-own[:, 0], kind="stable")
         if not self.strict:  # One of each label first, so that no single edit spoils them all.
             ranked = ranked[np.sort(np.unique(self.a.labels[ranked], return_index=True)[1])]
         for n in ranked[: 1 if self.strict else 5].tolist():
-            alike = np.flatnonzero((self.b.labels == self.a.labels[n]) & (theirs > _ROUND / 2))
-            if own[n] >= _ROUND and len(alike):
-                close = alike[apart[n, alike] < slack]
-                if not self.strict:
-                    close = close[:8] if len(close) else alike[np.argsort(apart[n, alike])[:2]]
-                pairs += [(n, m) for m in close.tolist()]
+            alike = np.flatnonzero(
+                (self.b.labels == self.a.labels[n]) & (theirs[:, 0] > _ROUND / 2)
+            )
+            if own[n, 0] >= _ROUND and len(alike):
+                apart = np.abs(theirs[alike] - own[n]).sum(axis=1)
+                close = alike[apart < slack]
+                close = close if self.strict or len(close) else alike[np.argsort(apart)[:2]]
+                distinct = {(vectors[m].round(9) + 0.0).tobytes(): m for m in close.tolist()}
+                pairs += [(n, m) for m in distinct.values()][: None if self.strict else 8]
         return pairs
 
     def _placed(self, rotation: Array, origins: tuple[Array, Array]) -> Array:
@@ -203,10 +221,20 @@ class Fitting:
         if not len(self.a.labels) or not len(self.b.labels):
             return np.ones((len(self.a.labels), 3)), np.zeros(len(self.a.labels), dtype=int)
         origin = self.b.centre[0]
-        own = self.a.arms(spatial.apply(spatial.inverse(frame), origin), self.length) @ frame[:3, :3].T
+        own = (
+            self.a.arms(spatial.apply(spatial.inverse(frame), origin), self.length)
+            @ frame[:3, :3].T
+        )
         theirs = self._arms_of_b
-        squares = self._handicap - 2 * own @ theirs.T
-        nearest = squares.argmin(axis=1)
+        if len(theirs) < _MANY:
+            nearest = (self._handicap - 2 * own @ theirs.T).argmin(axis=1)
+        else:
+            from scipy.spatial import KDTree
+
+            points, first = np.unique(
+                np.column_stack([theirs.round(12), 1e4 * self.b.labels]), axis=0, return_index=True
+            )
+            nearest = first[KDTree(points).query(np.column_stack([own, 1e4 * self.a.labels]))[1]]
         unlike = self.a.labels != self.b.labels[nearest]
         return theirs[nearest] - own + 1e3 * unlike[:, None], nearest
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -41,7 +42,9 @@ class Proposer:
             self._clouds[key] = Cloud.of(marks, self._palette, colours)
         return self._clouds[key]
 
-    def maps(self, a: int, b: int, above: Array, strict: bool, alike: bool = True) -> Iterator[LinkMap]:
+    def maps(
+        self, a: int, b: int, above: Array, strict: bool, alike: bool = True
+    ) -> Iterator[LinkMap]:
         """Candidates for link `a` as link `b`, when `above` is the parents' frame change.
 
         Strict ones carry every landmark across. `alike`: between subtrees that look alike, too.
@@ -62,7 +65,14 @@ class Proposer:
         return [theirs[name] - sign * own[name] for name in own if name in theirs]
 
     def _frames(
-        self, a: int, b: int, mounted: Array, sign: int, pins: list[float], strict: bool, alike: bool
+        self,
+        a: int,
+        b: int,
+        mounted: Array,
+        sign: int,
+        pins: list[float],
+        strict: bool,
+        alike: bool,
     ) -> Iterator[Array]:
         link, other = self.a.links[a], self.b.links[b]
         axes = (link.axis, sign * other.axis) if link.type in SCALAR_JOINTS else None
@@ -79,10 +89,24 @@ class Proposer:
         clouds = self._cloud(0, a, alike, False), self._cloud(1, b, alike, False)
         fitting = Fitting(*clouds, link.type, guesses[0], axes, length, self.tolerance, strict)
         if pins and strict:  # The joint alone fixes the frame.
-            yield self._polished(fitting, guesses[0])
+            yield (frame := self._polished(fitting, guesses[0]))
+            if spatial.norms(fitting.misfits(frame)[0]).max(initial=0.0) > self.tolerance:
+                # A large parent's rounding can be too much for a small link, which then goes by itself.
+                near = (
+                    f
+                    for f in fitting.proposals()
+                    if spatial.norm((f - frame)[:3, :3]) < 30 * self.tolerance
+                )
+                yield from (self._polished(fitting, frame) for frame in itertools.islice(near, 1))
             return
-        if not fitting.settled and not pins:
-            fitting = replace(fitting, a=self._cloud(0, a, alike, True), b=self._cloud(1, b, alike, True))
+        # Lines and planes alone, or the bare axes of a massless link, may fix a frame only poorly.
+        firm = any(m.place and m.across is None for m in fitting.a.marks) and (
+            link.inertia.mass or not a
+        )
+        if not pins and not (firm and fitting.settled):
+            fitting = replace(
+                fitting, a=self._cloud(0, a, alike, True), b=self._cloud(1, b, alike, True)
+            )
             if not fitting.settled:
                 self.loose.add(a)
         if link.type in ("free", "ball") and not pins and fitting.sharpness < 1e-3:
@@ -105,7 +129,9 @@ class Proposer:
     def _most_promising(self, fitting: Fitting, frames: list[Array]) -> list[Array]:
         """The distinct frames that carry the most landmarks across, and the joint's own guess."""
         scores = []
-        frames = list({(frame.round(9) + 0.0).tobytes(): frame for frame in frames[::-1]}.values())[::-1]
+        frames = list({(frame.round(9) + 0.0).tobytes(): frame for frame in frames[::-1]}.values())[
+            ::-1
+        ]
         for frame in frames:
             misfits = spatial.norms(fitting.misfits(frame)[0]) / self.tolerance
             scores.append(float(np.sum(misfits > 1) + 0.01 * np.log1p(misfits).sum().round(1)))

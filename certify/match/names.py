@@ -8,7 +8,10 @@ from certify.verify.comparison import Comparison
 
 def _names(mechanism: Mechanism) -> list[str]:
     """Per link, its joint's name or, failing that, its body's."""
-    return [link.name if link.joint.name.startswith("joint#") else link.joint.name for link in mechanism.links[1:]]
+    return [
+        link.name if link.joint.name.startswith("joint#") else link.joint.name
+        for link in mechanism.links[1:]
+    ]
 
 
 def unsettled(a: Mechanism, b: Mechanism) -> str | None:
@@ -17,7 +20,10 @@ def unsettled(a: Mechanism, b: Mechanism) -> str | None:
     if unnamed := [name for name in own + theirs if name.startswith("body#")]:
         return f"names do not settle the correspondence: {unnamed[0]} and its joint have no name"
     if lone := sorted(set(own) ^ set(theirs)):
-        return f"names do not settle the correspondence: {len(lone)} joint names, such as {lone[0]!r}, are in one file only"
+        return (
+            f"names do not settle the correspondence: {len(lone)} joint names, such as {lone[0]!r},"
+            " are in one file only"
+        )
     return None
 
 
@@ -27,5 +33,7 @@ def contradicted(pair: Comparison) -> str | None:
     for index, name in enumerate(own, 1):
         entry = pair.witness.links.get(index)
         if entry and theirs[entry.b - 1] != name:
-            return f"names and structure disagree: A's {name!r} is where B has {theirs[entry.b - 1]!r}"
+            return (
+                f"names and structure disagree: A's {name!r} is where B has {theirs[entry.b - 1]!r}"
+            )
     return None

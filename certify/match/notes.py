@@ -32,7 +32,10 @@ def notes(pair: Comparison, a: Description, b: Description, gauge: GaugeMap) -> 
     yield from _keyframes(a.model, b.model, gauge)
     reversed_ = [block.b for block in gauge.blocks.get("controls", ()) if block.matrix[0, 0] < 0]
     if reversed_:
-        yield f"the controls of {_some(reversed_)} act the other way, as when an axis is reversed without its gear"
+        yield (
+            f"the controls of {_some(reversed_)} act the other way, as when an axis is reversed"
+            " without its gear"
+        )
     for kind, word in (("geom", "visual geoms"), ("cam", "cameras"), ("light", "lights")):
         own, theirs = _places(pair.a, a.model, kind), _places(pair.b, b.model, kind)
         moved = [
@@ -40,7 +43,9 @@ def notes(pair: Comparison, a: Description, b: Description, gauge: GaugeMap) -> 
             for link, place in own
             for entry in [pair.witness.links[link]]
         ]
-        if not _same_points(moved, [(link, *place) for link, place in theirs], _SLACK * b.model.stat.extent):
+        if not _same_points(
+            moved, [(link, *place) for link, place in theirs], _SLACK * b.model.stat.extent
+        ):
             yield f"the {word} differ in number or place"
     if not _same_points(_colours(a.model), _colours(b.model), _SLACK):
         yield "the colours differ"
@@ -71,15 +76,22 @@ def _keyframes(a: mujoco.MjModel, b: mujoco.MjModel, gauge: GaugeMap) -> Iterato
         if apart := _apart(gauge, a.key_qpos[key], b.key_qpos[key]):
             cause = ": the axis was reversed without the keyframe" if flipped >= set(apart) else ""
             yield f"keyframe {name} differs at {_some(apart)}{cause}"
-        elif "controls" in gauge.blocks and not np.allclose(gauge.controls(a.key_ctrl[key]), b.key_ctrl[key], atol=_SLACK):
+        elif "controls" in gauge.blocks and not np.allclose(
+            gauge.controls(a.key_ctrl[key]), b.key_ctrl[key], atol=_SLACK
+        ):
             yield f"keyframe {name} differs in its controls"
 
 
 def _places(mechanism: Mechanism, model: mujoco.MjModel, kind: str) -> list[tuple[int, Array]]:
-    physical = {geom.address["geom"].start for geom in mechanism.parts["geom"]} if kind == "geom" else ()
+    physical = (
+        {geom.address["geom"].start for geom in mechanism.parts["geom"]} if kind == "geom" else ()
+    )
     placed = zip(getattr(model, f"{kind}_bodyid"), getattr(model, f"{kind}_pos"), strict=True)
     return [
-        (mechanism.bodies[body].link, spatial.apply(mechanism.bodies[body].link_from_body, position))
+        (
+            mechanism.bodies[body].link,
+            spatial.apply(mechanism.bodies[body].link_from_body, position),
+        )
         for index, (body, position) in enumerate(placed)
         if index not in physical
     ]
@@ -89,7 +101,11 @@ def _colours(model: mujoco.MjModel) -> list[tuple[float, ...]]:
     return list({tuple(rgba) for rgba in (*model.geom_rgba.tolist(), *model.mat_rgba.tolist())})
 
 
-def _same_points(own: list[tuple[float, ...]], theirs: list[tuple[float, ...]], slack: float) -> bool:
+def _same_points(
+    own: list[tuple[float, ...]], theirs: list[tuple[float, ...]], slack: float
+) -> bool:
     """Compare two unordered sets by their shadows on one oblique line."""
-    shadows = [np.sort(np.reshape(side, (-1, 4)) @ [0.83, 0.41, 0.29, 0.23]) for side in (own, theirs)]
+    shadows = [
+        np.sort(np.reshape(side, (-1, 4)) @ [0.83, 0.41, 0.29, 0.23]) for side in (own, theirs)
+    ]
     return len(own) == len(theirs) and np.allclose(*shadows, rtol=0, atol=slack)

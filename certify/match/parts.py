@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from certify import spatial
+from certify.gauge.laws import affine_law
 from certify.gauge.witness import PartMap
 from certify.mechanism.model import PART_KINDS, Part, Ref
 from certify.verify.comparison import Comparison, Gap
-from certify.gauge.laws import affine_law
 from certify.verify.parts import part_gaps
 
 _MAX_TRIES = 12
@@ -22,6 +22,8 @@ _MAX_TRIES = 12
 def cost_of(gaps: Iterable[Gap], tolerance: float) -> float:
     """About one for each part that differs, a little more the more it differs."""
     sizes = {gap.quantity: min(gap.size, 1.0) for gap in gaps if not gap.size <= tolerance}
+    if sizes.keys() & {"type", "target"}:  # Nothing else was compared, so assume the worst.
+        return 1.45
     return 0.8 + 0.2 * min(len(sizes), 4) + 0.01 * max(sizes.values()) if sizes else 0.0
 
 
@@ -86,7 +88,9 @@ class PartPairing:
                 away = np.array(points) - spatial.apply(entry.b_from_a, mount.point)
                 distances = spatial.norms(away) / self.pair.length(mount.link)
         distances = np.where(distances < 100 * self.tolerance, 0.0, distances)
-        keys = zip(distances.tolist(), (not self._namesakes(ref, r) for r in others), others, strict=True)
+        keys = zip(
+            distances.tolist(), (not self._namesakes(ref, r) for r in others), others, strict=True
+        )
         return [(distance, other) for distance, _, other in sorted(keys)]
 
     def _equal(self, own: list[Ref], theirs: list[Ref]) -> None:
@@ -107,7 +111,9 @@ class PartPairing:
                 namesake = self._namesakes(ref, other)
                 alike = self.pair.a[ref].type == self.pair.b[other].type
                 if limit == math.inf or namesake or alike or len(own) == len(theirs) == 1:
-                    options.append((cost - 0.1 * namesake + 0.01 * min(distance, 9), cost, ref, entry))
+                    options.append(
+                        (cost - 0.1 * namesake + 0.01 * min(distance, 9), cost, ref, entry)
+                    )
         for _, cost, ref, entry in sorted(options):
             if ref in own and (ref[0], entry.b) in theirs and cost < limit:
                 self.cost += cost
@@ -152,7 +158,9 @@ class PartPairing:
         turn = self.pair.witness.coordinate(self.pair.a, self.pair.b, joint)[0] if joint else 1
         turn *= _agreement(part, other, "gear")
         for sign, flip in itertools.product((turn, -turn), (1, -1)):
-            entry = plain._replace(sign=sign, control_sign=sign * flip * _agreement(part, other, "gain"))
+            entry = plain._replace(
+                sign=sign, control_sign=sign * flip * _agreement(part, other, "gain")
+            )
             self.pair.witness.parts[ref] = entry
             length = self.pair.witness.coordinate(self.pair.a, self.pair.b, ref)
             for offset in _control_offsets(part, other, length, entry.control_sign):
@@ -170,10 +178,15 @@ def _control_offsets(part: Part, other: Part, length: tuple[int, float], sign: i
     gain, bias = affine_law(part.numbers("gain"), part.numbers("bias"), length, (sign, 0.0))
     theirs, offsets = other.numbers("bias"), []
     if slope := gain[0] + gain[1] * length[1]:
-        offsets.append((bias[0] + (bias[1] - theirs[1]) * length[1] * bool(gain[1]) - theirs[0]) / slope)
+        offsets.append(
+            (bias[0] + (bias[1] - theirs[1]) * length[1] * bool(gain[1]) - theirs[0]) / slope
+        )
     offsets += [(bias[n] - theirs[n]) / gain[n] for n in (1, 2) if gain[n]]
     integrates = part.values["dynamics"].data == "integrator"
-    ranges = [side.numbers("activation range" if integrates else "control range") for side in (part, other)]
+    ranges = [
+        side.numbers("activation range" if integrates else "control range")
+        for side in (part, other)
+    ]
     if all(ranges):
         offsets.append((sum(ranges[1]) - sign * sum(ranges[0])) / 2)
     plain = [0.0] if not offsets or abs(offsets[0]) < 1e-5 else []

@@ -13,9 +13,9 @@ from certify.gauge.witness import Witness
 from certify.match import couplings
 from certify.match.parts import PartPairing
 from certify.match.tree import Fit, TreeSearch
-from certify.tasks import every_choice, run
 from certify.mechanism.invariants import must_differ
 from certify.mechanism.model import LAYERS, Mechanism
+from certify.tasks import every_choice, run
 from certify.verify.comparison import Comparison
 from certify.verify.obligations import Audit, Finding, audit
 
@@ -76,8 +76,12 @@ def _mended(search: TreeSearch, roots: list[Fit]) -> Match | None:
         return best
     mends = (
         (found.pair.witness, offsets)
-        for found in sorted(tried, key=lambda found: sum(not f.gap.fitted for f in found.audit.failures))[:8]
-        for offsets in couplings.mending_offsets(found.pair, search.marks, found.audit.failures, search.tolerance)
+        for found in sorted(
+            tried, key=lambda found: sum(not f.gap.fitted for f in found.audit.failures)
+        )[:8]
+        for offsets in couplings.mending_offsets(
+            found.pair, search.marks, found.audit.failures, search.tolerance
+        )
     )
     for witness, offsets in itertools.islice(mends, _MAX_MENDS):
         pair = search.pair
@@ -87,7 +91,11 @@ def _mended(search: TreeSearch, roots: list[Fit]) -> Match | None:
             again.marks[1].pins[witness.links[joint].b]["coupled"] = offset
         found = _best(again, run(again.fits(0, 0, None, 1.05 * roots[0].cost)), [])
         if found and _badness(found.audit) < _badness(best.audit):
-            best = replace(found, counted=found.counted and len(tried) == 1) if not found.audit.failures else found
+            best = (
+                replace(found, counted=found.counted and len(tried) == 1)
+                if not found.audit.failures
+                else found
+            )
             if not best.audit.failures or roots[0].cost:
                 break
     return best
@@ -110,13 +118,13 @@ def _best(search: TreeSearch, roots: list[Fit], found: list[Match]) -> Match | N
     for witness in every_choice(partial(_witness, search, roots)):
         pair = _completed(search, witness)
         found.append(Match(pair, audit(pair, search.tolerance)))
-        if len(found) == MAX_ENUMERATED or not (coupled or found[0].audit.failures):
+        if len(found) == MAX_ENUMERATED or not coupled:
             break
         if total > MAX_ENUMERATED and len(found) * len(witness.links) > 4000:
             break
     best = min(found, key=lambda candidate: _badness(candidate.audit))
     equals = sum(_badness(candidate.audit) == _badness(best.audit) for candidate in found)
-    if not coupled and not best.audit.failures:
+    if not coupled:
         return replace(best, symmetries=total, counted=not search.cut_short)
     return replace(best, symmetries=equals, counted=len(found) == total and not search.cut_short)
 
@@ -125,7 +133,11 @@ def _is_coupled(search: TreeSearch) -> bool:
     """Whether anything but the tree and each link's own parts could break a symmetry."""
     a = search.pair.a
     for part in map(a.__getitem__, search.graphs[0].spanning):
-        if part.refs or len({mount.link for mount in part.mounts}) > 1 or "links" not in part.groups:
+        if (
+            part.refs
+            or len({mount.link for mount in part.mounts}) > 1
+            or "links" not in part.groups
+        ):
             return True
     if a.collides is None or "contact" not in search.pair.layers:
         return False
@@ -184,7 +196,9 @@ def _along_start_pose(found: Match, search: TreeSearch) -> Match:
 def _doubt(found: Match, search: TreeSearch) -> str | None:
     """A verdict of `different` needs one failure that no other choice of ours could mend."""
     reasons = [_excuse(failure, found, search) for failure in found.audit.failures]
-    open_ = all(reasons) and not must_differ(found.pair.a, found.pair.b, found.pair.layers, search.tolerance)
+    open_ = all(reasons) and not must_differ(
+        found.pair.a, found.pair.b, found.pair.layers, search.tolerance
+    )
     return reasons[0] if open_ else None
 
 
@@ -203,11 +217,16 @@ def _excuse(failure: Finding, found: Match, search: TreeSearch) -> str | None:
     if not found.counted or search.ambiguous:
         return "there are too many symmetric parts to try every way of pairing them"
     links = found.pair.a.links
-    for joint in couplings.joints_behind(found.pair.a, failure.a) if failure.a and gap.fitted else ():
+    for joint in (
+        couplings.joints_behind(found.pair.a, failure.a) if failure.a and gap.fitted else ()
+    ):
         index = -1 if search.marks[0].pins[joint] else joint
         while index >= 0:
             if index in search.proposer.loose:
-                return f"nothing but a tendon or an equality fixes the zero of {links[joint].joint.name}, and no zero that we tried suits it"
+                return (
+                    "nothing but a tendon or an equality fixes the zero of"
+                    f" {links[joint].joint.name}, and no zero that we tried suits it"
+                )
             index = -1 if links[index].type == "free" else links[index].parent
     return None
 

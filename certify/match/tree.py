@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,7 +26,11 @@ ONE_FAULT = 1.25
 
 
 def _place(entry: LinkMap) -> tuple[int, int, bytes]:
-    return entry.b, entry.sign, (np.append(entry.b_from_a[:3], entry.offset).round(7) + 0.0).tobytes()
+    return (
+        entry.b,
+        entry.sign,
+        (np.append(entry.b_from_a[:3], entry.offset).round(7) + 0.0).tobytes(),
+    )
 
 
 @dataclass(eq=False)
@@ -70,7 +74,14 @@ class TreeSearch:
         ambiguous: Identical parts were paired in one of several ways.
     """
 
-    def __init__(self, a: Mechanism, b: Mechanism, layers: tuple[str, ...], tolerance: float, by_name: bool = False) -> None:
+    def __init__(
+        self,
+        a: Mechanism,
+        b: Mechanism,
+        layers: tuple[str, ...],
+        tolerance: float,
+        by_name: bool = False,
+    ) -> None:
         self.by_name = by_name
         self.pair, self.tolerance = Comparison(a, b, Witness(), layers), tolerance
         scoped = [(side, parts_in_scope(side, layers)) for side in (a, b)]
@@ -86,24 +97,35 @@ class TreeSearch:
         if not limit and self.graphs[0].colours[a] != self.graphs[1].colours[b]:
             return []
         found: list[Fit] = []
-        for entries in self._candidates(a, b, spatial.EYE4 if above is None else above.b_from_a, limit):
+        for entries in self._candidates(
+            a, b, spatial.EYE4 if above is None else above.b_from_a, limit
+        ):
             for entry in entries:
                 if found and self._effort > self._budget * (4 if limit else 1):
                     self.cut_short = True
                     break
-                if fit := (yield self._fit(a, entry, above, min([limit, *(fit.cost for fit in found)]))):
+                if fit := (
+                    yield self._fit(a, entry, above, min([limit, *(fit.cost for fit in found)]))
+                ):
                     found.append(fit)
             if any(fit.cost < ONE_FAULT for fit in found):
                 break
         best = min((fit.cost for fit in found), default=0.0)
         distinct = {_place(fit.entry): fit for fit in found[::-1] if fit.cost <= best + 1e-6}
-        return sorted(reversed(distinct.values()), key=lambda fit: (-fit.kept, fit.rough, round(fit.moved, 6)))
+        return sorted(
+            list(distinct.values())[::-1],
+            key=lambda fit: (-fit.kept, fit.rough, round(fit.moved, 6)),
+        )
 
-    def _candidates(self, a: int, b: int, above: Array, limit: float) -> Iterator[Iterable[LinkMap]]:
+    def _candidates(
+        self, a: int, b: int, above: Array, limit: float
+    ) -> Iterator[Iterable[LinkMap]]:
         """Maps that carry every landmark across; then, if faults are allowed, those that carry most."""
         link, other = self.pair.a.links[a], self.pair.b.links[b]
         if link.type != other.type:
-            yield [LinkMap(b, spatial.inverse(other.parent_from_link) @ above @ link.parent_from_link)]
+            yield [
+                LinkMap(b, spatial.inverse(other.parent_from_link) @ above @ link.parent_from_link)
+            ]
             return
         yield self.proposer.maps(a, b, above, strict=True, alike=not limit)
         if limit:
@@ -128,7 +150,9 @@ class TreeSearch:
             self._known[key] = below, left
         if below is None or below.cost > left + 1e-6:
             return None
-        kept = self.by_name * (link.name == pair.b.links[entry.b].name) + self._namesakes(a, entry.b)
+        kept = self.by_name * (link.name == pair.b.links[entry.b].name) + self._namesakes(
+            a, entry.b
+        )
         moved = spatial.norm(entry.b_from_a - spatial.EYE4) + (entry.sign < 0) * 0.1
         rough = any(gap.size > 1e-9 for group in gaps.values() for gap in group)
         totals = below.count, below.kept + kept, below.rough + rough, below.moved + moved
@@ -151,20 +175,31 @@ class TreeSearch:
 
     def _children(self, fit: Fit, limit: float) -> Task[bool]:
         own, theirs = self.pair.a.children[fit.a], self.pair.b.children[fit.entry.b]
-        unused, left = dict.fromkeys(theirs), []
-        distances = self._distances(fit, own, theirs)
-        classes: dict[int, Twins] = {}
+        unused, left = np.ones(len(theirs), dtype=bool), []
+        distances, classes = self._distances(fit, own, theirs), dict[int, Twins]()
+        named = {
+            self.pair.b.links[other].joint.name: column
+            for column, other in enumerate(theirs)
+            if self.by_name
+        }
         for row, child in enumerate(own):
-            near = [theirs[n] for n in np.flatnonzero(distances[row] < 0.02).tolist()] if theirs else []
-            if not (yield self._join(fit, child, near, unused, classes)):
-                left.append(row)
-                if fit.cost + len(left) > limit + 1e-6:
-                    return False
-        if left and unused:
+            near = np.flatnonzero((distances(row) < 0.02) & unused)
+            namesake = near == named.get(self.pair.a.links[child].joint.name, -1)
+            column = yield self._join(
+                fit, child, np.concatenate([near[namesake], near[~namesake]]), classes
+            )
+            if column is not None:
+                unused[column] = False
+                continue
+            left.append(row)
+            if fit.cost + len(left) > limit + 1e-6:
+                return False
+        if left and unused.any():
             yield self._leftovers(fit, left, unused, distances, limit - fit.cost - len(left) + 1)
         paired = {child for twins in fit.twins for child in twins.a}
         lost = [self.graphs[0].sizes[n] for n in own if n not in paired]
-        fit.cost += sum(2 + 3 * size for size in lost + [self.graphs[1].sizes[n] for n in unused])
+        lost += [self.graphs[1].sizes[theirs[column]] for column in np.flatnonzero(unused)]
+        fit.cost += sum(2 + 3 * size for size in lost)
         for twins in fit.twins:
             fit.count *= math.factorial(len(twins.a))
             for options in twins.fits:
@@ -176,70 +211,77 @@ class TreeSearch:
         return fit.cost <= limit + 1e-6
 
     def _join(
-        self, fit: Fit, child: int, near: list[int], unused: dict[int, None], classes: dict[int, Twins]
-    ) -> Task[bool]:
-        """Give a child a counterpart that it equals, and put it in a class with its twins."""
-        near = [other for other in near if other in unused]
-        near.sort(key=lambda other: not self._namesakes(child, other))
-        refused = set()
-        for other in near:
-            if id(classes.get(other)) in refused:
+        self, fit: Fit, child: int, near: Array, classes: dict[int, Twins]
+    ) -> Task[int | None]:
+        """Find which of the near children of B a child equals, and put it in a class with its twins."""
+        theirs, refused = self.pair.b.children[fit.entry.b], set()
+        for place, column in enumerate(near):
+            other = theirs[column]
+            if classes.get(other) in refused:
                 continue
             if not (options := (yield self.fits(child, other, fit.entry))):
-                refused |= {id(classes[other])} if other in classes else set()
+                refused |= {classes[other]} if other in classes else set()
                 continue
             if other not in classes:
                 classes[other] = Twins([], [], [])
                 fit.twins.append(classes[other])
-                for twin in near[near.index(other) + 1 :]:
+                for twin in (theirs[n] for n in near[place + 1 :]):
                     if twin not in classes and (yield self.fits(child, twin, fit.entry)):
                         classes[twin] = classes[other]
             twins = classes[other]
             twins.a.append(child)
             twins.b.append(other)
             twins.fits.append(options)
-            del unused[other]
-            return True
-        return False
+            return int(column)
+        return None
 
-    def _leftovers(self, fit: Fit, rows: list[int], unused: dict[int, None], distances: Array, limit: float) -> Task[None]:
+    def _leftovers(
+        self,
+        fit: Fit,
+        rows: list[int],
+        unused: Any,
+        distances: Callable[[int], Array],
+        limit: float,
+    ) -> Task[None]:
         """Pair the children that equal nothing, the cheapest pairs first."""
         own, theirs = self.pair.a.children[fit.a], self.pair.b.children[fit.entry.b]
-        columns = [n for n, other in enumerate(theirs) if other in unused]
         sizes, options = [graph.sizes for graph in self.graphs], []
         for row in rows:
-            child = own[row]
-
-            def unlikeness(column: int, row: int = row, child: int = child) -> float:
-                other = theirs[column]
-                renamed = not self._namesakes(child, other)
-                grown = abs(sizes[0][child] - sizes[1][other]) / sizes[0][child]
-                return float(min(distances[row, column], 3) + grown + 0.5 * renamed)
-
-            for column in sorted(columns, key=unlikeness)[: 1 if self._effort > 4 * self._budget else 3]:
+            child, apart = own[row], np.minimum(distances(row), 3).tolist()
+            ranked = sorted(
+                (
+                    apart[n]
+                    + abs(sizes[1][theirs[n]] / sizes[0][child] - 1)
+                    - self._namesakes(child, theirs[n]) / 2,
+                    n,
+                )
+                for n in np.flatnonzero(unused).tolist()
+            )
+            for unlikeness, column in ranked[: 1 if self._effort > 4 * self._budget else 3]:
                 if found := (yield self.fits(child, theirs[column], fit.entry, limit)):
                     saved = 3 * (sizes[0][child] + sizes[1][theirs[column]]) + 4 - found[0].cost
-                    options.append((-saved, unlikeness(column), child, theirs[column], found))
+                    options.append((-saved, unlikeness, child, column, found))
                     if found[0].cost < 2.5:
                         break
         done = set()
-        for loss, _, child, other, found in sorted(options, key=lambda option: option[:4]):
-            if child not in done and other in unused and loss < 0:
+        for loss, _, child, column, found in sorted(options, key=lambda option: option[:4]):
+            if child not in done and unused[column] and loss < 0:
                 done.add(child)
-                del unused[other]
-                fit.twins.append(Twins([child], [other], [found[:1]]))
+                unused[column] = False
+                fit.twins.append(Twins([child], [theirs[column]], [found[:1]]))
 
-    def _distances(self, fit: Fit, own: list[int], theirs: list[int]) -> Array:
-        """Roughly how far each child of A lands from each child of B, relative to their parent."""
+    def _distances(self, fit: Fit, own: list[int], theirs: list[int]) -> Callable[[int], Array]:
+        """Roughly how far one child of A lands from each child of B, relative to their parent."""
         if len(own) <= 1 and len(theirs) <= 1:
-            return np.zeros((len(own), len(theirs)))
+            return lambda _: np.zeros(len(theirs))
         length = min(self.pair.a.link_scales[fit.a], self.pair.b.link_scales[fit.entry.b])
         first = self._seats(0, fit.a, fit.entry.b_from_a, own, length)
         second = self._seats(1, fit.entry.b, spatial.EYE4, theirs, length)
-        squares = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
-        return np.sqrt(np.maximum(squares, 0.0)) * min(1.0, 1e-4 / self.tolerance)  # type: ignore[no-any-return]
+        return lambda row: spatial.norms(second - first[row]) * min(1.0, 1e-4 / self.tolerance)
 
-    def _seats(self, side: int, parent: int, frame: Array, children: list[int], length: float) -> Array:
+    def _seats(
+        self, side: int, parent: int, frame: Array, children: list[int], length: float
+    ) -> Array:
         """Per child, numbers that say where in B's parent link it sits and how its axis lies."""
         rows = {child: np.zeros(12) for child in children}
         origin = spatial.inverse(frame)[:3, 3]

@@ -70,7 +70,9 @@ def graphs(
                 marks[link].append(palette[part.kind, part.type])
         for index in reversed(range(count)):
             link, children = mechanism.links[index], mechanism.children[index]
-            mass = masses[link.inertia.mass] if weighed and link.type not in ("world", "mocap") else 0
+            mass = (
+                masses[link.inertia.mass] if weighed and link.type not in ("world", "mocap") else 0
+            )
             below = tuple(sorted(graph.colours[child] for child in children))
             graph.colours[index] = palette[link.type, mass, tuple(sorted(marks[index])), below]
             graph.sizes[index] += sum(graph.sizes[child] for child in children)

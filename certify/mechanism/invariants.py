@@ -10,7 +10,9 @@ from certify.mechanism.model import SCALAR_JOINTS, Mechanism, Part
 Interval = tuple[float, float]
 
 
-def invariants(mechanism: Mechanism, layers: Collection[str], tolerance: float) -> dict[str, Interval]:
+def invariants(
+    mechanism: Mechanism, layers: Collection[str], tolerance: float
+) -> dict[str, Interval]:
     """Equivalent mechanisms have overlapping intervals under every name; an absent name is zero.
 
     Names that start with `any` hold across formats too, where a root may be attached differently.
@@ -27,13 +29,25 @@ def invariants(mechanism: Mechanism, layers: Collection[str], tolerance: float) 
         depths.append(depths[link.parent] + scalar)
         prefix = f"any {link.type}" if scalar else link.type
         add(f"{prefix} depths", 1 + depths[-1] ** 1.5, 1e-6)
-        add(f"{prefix} bends", abs(link.parent_from_link[:3, :3] @ link.axis @ mechanism.links[link.parent].axis), 1)
+        add(
+            f"{prefix} bends",
+            abs(link.parent_from_link[:3, :3] @ link.axis @ mechanism.links[link.parent].axis),
+            1,
+        )
         if "limits" in layers and scalar and (bounds := link.joint.numbers("range")):
             add(f"{prefix} travel", bounds[1] - bounds[0], bounds[1] - bounds[0])
         if "inertia" in layers and link.inertia.mass and link.type != "mocap":
             moments = abs(link.inertia.tensor.trace())
-            add(f"{prefix} mass at depth {min(depths[-1], 8)}", abs(link.inertia.mass), abs(link.inertia.mass))
-            add(f"{prefix} moments", moments, 2 * moments + 1e-8 * abs(link.inertia.mass) * length**2)
+            add(
+                f"{prefix} mass at depth {min(depths[-1], 8)}",
+                abs(link.inertia.mass),
+                abs(link.inertia.mass),
+            )
+            add(
+                f"{prefix} moments",
+                moments,
+                2 * moments + 1e-8 * abs(link.inertia.mass) * length**2,
+            )
             if link.type == "hinge":
                 arm = spatial.norm(spatial.cross(link.axis, link.inertia.com))
                 add("any hinge arms", arm, arm + length + mechanism.link_scales[link.parent])
@@ -44,7 +58,11 @@ def invariants(mechanism: Mechanism, layers: Collection[str], tolerance: float) 
             if value.layer in layers and quantity != "scale" and not quantity.startswith("step"):
                 size = sum(map(abs, _steady(part, quantity)))
                 add(f"{part.kind} {quantity}", size, size)
-    return {name: (value - slack, value + slack) for name, (value, slack) in sums.items() if value or slack}
+    return {
+        name: (value - slack, value + slack)
+        for name, (value, slack) in sums.items()
+        if value or slack
+    }
 
 
 def _steady(part: Part, quantity: str) -> tuple[float, ...]:

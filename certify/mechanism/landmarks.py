@@ -138,7 +138,9 @@ class Landmarks:
                 found[link.parent] += self._handed_up(index, found[index], centre)
         return found
 
-    def _handed_up(self, index: int, own: list[Landmark], centre: Landmark | None) -> list[Landmark]:
+    def _handed_up(
+        self, index: int, own: list[Landmark], centre: Landmark | None
+    ) -> list[Landmark]:
         link = self.mechanism.links[index]
         if link.type == "free":
             return []
@@ -147,7 +149,8 @@ class Landmarks:
             across = _without(None, link.axis) if link.type == "hinge" else None
             marks.append(Landmark("line", spatial.ORIGIN, True, across))
         # Two separate places, so that one edit to the link cannot move both.
-        places = [meeting([mark for mark in own if mark is not centre])] + [(centre.vector, None)] if centre else [meeting(own)]
+        places = [meeting([mark for mark in own if mark is not centre])]
+        places += [(centre.vector, None)] if centre else []
         for number, (point, across) in enumerate(places if link.type != "ball" else ()):
             if link.type == "hinge" and across is None:
                 marks.append(Landmark(("pivot", number), link.axis * (link.axis @ point), True))
@@ -186,7 +189,9 @@ class Landmarks:
             for name, position in pins.items():
                 found += [_moved(m, link.pose_at(position), name, child) for m in below]
             for mark in () if pins else below:
-                sliding = mark._replace(across=_without(mark.across, link.axis)) if mark.place else mark
+                sliding = (
+                    mark._replace(across=_without(mark.across, link.axis)) if mark.place else mark
+                )
                 found.append(_moved(sliding, link.parent_from_link, "slide", child))
         return found
 
@@ -194,7 +199,11 @@ class Landmarks:
 def arms(landmarks: list[Landmark], origin: Array, length: float) -> Array:
     """Every landmark as a vector without unit, seen from an origin."""
     rows = [
-        (EYE3 if m.across is None else m.across) @ (m.vector - origin) / length if m.place else m.vector
+        (
+            (EYE3 if m.across is None else m.across) @ (m.vector - origin) / length
+            if m.place
+            else m.vector
+        )
         for m in landmarks
     ]
     return np.array(rows).reshape(-1, 3)
@@ -203,7 +212,10 @@ def arms(landmarks: list[Landmark], origin: Array, length: float) -> Array:
 def _is_rich(landmarks: list[Landmark]) -> bool:
     """Whether landmarks leave a frame no continuous freedom."""
     origin, across = meeting(landmarks)
-    return across is None and np.linalg.svd(arms(landmarks, origin, 1.0), compute_uv=False)[1:2].sum() > 1e-3
+    return (
+        across is None
+        and np.linalg.svd(arms(landmarks, origin, 1.0), compute_uv=False)[1:2].sum() > 1e-3
+    )
 
 
 def pin_of(part: Part) -> dict[str, float]:
@@ -220,5 +232,9 @@ def pin_of(part: Part) -> dict[str, float]:
     if gear and gear[0] and gain and gain[1]:
         return {f"zero gain {abs(gain[1]):.2g}": -gain[0] / gain[1] / gear[0]}
     if gear and gear[0] and bias and bias[1] and controls and not gain[1]:
-        return {f"servo {abs(bias[1]):.2g}": -(gain[0] * sum(controls) / 2 + bias[0]) / bias[1] / gear[0]}
+        return {
+            f"servo {abs(bias[1]):.2g}": (
+                -(gain[0] * sum(controls) / 2 + bias[0]) / bias[1] / gear[0]
+            )
+        }
     return {}

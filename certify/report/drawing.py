@@ -16,7 +16,9 @@ from certify.verify.comparison import Comparison
 
 SIZE, _MARGIN = 300, 14
 
-_RING = np.array([(np.cos(t), np.sin(t), 0.0) for t in np.linspace(0, 2 * np.pi, 16, endpoint=False)])
+_RING = np.array(
+    [(np.cos(t), np.sin(t), 0.0) for t in np.linspace(0, 2 * np.pi, 16, endpoint=False)]
+)
 _BALL = np.concatenate([_RING * np.cos(t) + [0, 0, np.sin(t)] for t in np.linspace(-1.5, 1.5, 9)])
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 
@@ -46,12 +48,27 @@ def views(pair: Comparison, marked: Collection[tuple[str, str, str]]) -> dict[st
     points = np.concatenate([np.zeros((0, 3)), *(shape.points for shape in shapes)]) @ upright.T
     if not len(points):
         return {}
-    centre, scale = (points.max(0) + points.min(0)) / 2, (SIZE - 2 * _MARGIN) / (np.ptp(points, axis=0).max() or 1)
+    centre, scale = (
+        (points.max(0) + points.min(0)) / 2,
+        (SIZE - 2 * _MARGIN) / (np.ptp(points, axis=0).max() or 1),
+    )
     result = {}
-    for title, columns in (("Side (x, z)", [0, 2]), ("Front (y, z)", [1, 2]), ("Top (x, y)", [0, 1])):
-        flat = [((s.points @ upright.T - centre)[:, columns] * [scale, -scale] + SIZE / 2) for s in shapes]
-        drawn = [Shape(s.side, s.sort, s.name, _outline(p) if s.sort == "solid" else p) for s, p in zip(shapes, flat, strict=True)]
-        result[title] = sorted(drawn, key=lambda shape: ("solid", "bone", "joint", "mark").index(shape.sort))
+    for title, columns in (
+        ("Side (x, z)", [0, 2]),
+        ("Front (y, z)", [1, 2]),
+        ("Top (x, y)", [0, 1]),
+    ):
+        flat = [
+            ((s.points @ upright.T - centre)[:, columns] * [scale, -scale] + SIZE / 2)
+            for s in shapes
+        ]
+        drawn = [
+            Shape(s.side, s.sort, s.name, _outline(p) if s.sort == "solid" else p)
+            for s, p in zip(shapes, flat, strict=True)
+        ]
+        result[title] = sorted(
+            drawn, key=lambda shape: ("solid", "bone", "joint", "mark").index(shape.sort)
+        )
     return result
 
 
@@ -64,11 +81,15 @@ def _poses_of_a(pair: Comparison) -> list[Array]:
         poses.append(poses[link.parent] @ local)
         if entry and link.type in ("free", "ball"):
             target = theirs[entry.b] @ entry.b_from_a
-            poses[-1] = target if link.type == "free" else spatial.pose(target[:3, :3], poses[-1][:3, 3])
+            poses[-1] = (
+                target if link.type == "free" else spatial.pose(target[:3, :3], poses[-1][:3, 3])
+            )
     return poses
 
 
-def _shapes(side: str, mechanism: Mechanism, poses: list[Array], marked: Collection[tuple[str, str, str]]) -> Iterator[Shape]:
+def _shapes(
+    side: str, mechanism: Mechanism, poses: list[Array], marked: Collection[tuple[str, str, str]]
+) -> Iterator[Shape]:
     for index, link in enumerate(mechanism.links[1:], 1):
         centre = spatial.apply(poses[index], link.inertia.com)
         anchor = centre if link.type == "free" else poses[index][:3, 3]
@@ -85,7 +106,9 @@ def _shapes(side: str, mechanism: Mechanism, poses: list[Array], marked: Collect
             yield Shape(side, "solid", part.name, spatial.apply(poses[mount.link], points))
         if kind != "joint" and (side, kind, part.name) in marked:
             if mount and mount.point is not None:
-                yield Shape(side, "mark", part.name, spatial.apply(poses[mount.link], mount.point)[None])
+                yield Shape(
+                    side, "mark", part.name, spatial.apply(poses[mount.link], mount.point)[None]
+                )
             for ref in (ref for ref in part.refs if ref[0] == "joint"):
                 yield Shape(side, "mark", part.name, poses[ref[1]][None, :3, 3])
 
@@ -96,16 +119,20 @@ def _surface(geom: Part) -> Array | None:
         return mount.vectors
     if geom.type in ("sphere", "ellipsoid", "box"):
         unit = _CORNERS if geom.type == "box" else _BALL
-        return mount.point + (unit * size[0] if geom.type == "sphere" else unit @ mount.vectors)  # type: ignore[no-any-return]
+        return mount.point + (unit * size[0] if geom.type == "sphere" else unit @ mount.vectors)
     if geom.type in ("capsule", "cylinder"):
-        end = (_BALL if geom.type == "capsule" else _RING) @ spatial.rotation_between(spatial.EYE3[2], mount.vectors[0]).T
-        return np.concatenate([mount.point + end * size[0] + sign * size[1] * mount.vectors[0] for sign in (1, -1)])
+        end = (_BALL if geom.type == "capsule" else _RING) @ spatial.rotation_between(
+            spatial.EYE3[2], mount.vectors[0]
+        ).T
+        return np.concatenate(
+            [mount.point + end * size[0] + sign * size[1] * mount.vectors[0] for sign in (1, -1)]
+        )
     return None
 
 
 def _outline(points: Array) -> Array:
     points = np.unique(points.round(1), axis=0)
     try:
-        return points[ConvexHull(points).vertices]  # type: ignore[no-any-return]
+        return points[ConvexHull(points).vertices]
     except QhullError:
         return points

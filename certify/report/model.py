@@ -45,7 +45,9 @@ class Difference:
     hint: str | None = None
 
     def to_json(self) -> Json:
-        return {_camel(name): value for name, value in asdict(self).items()} | {"also": list(self.also)}
+        return {_camel(name): value for name, value in asdict(self).items()} | {
+            "also": list(self.also)
+        }
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ _LEFT, _RIGHT, _TOP, _BOTTOM, _DECADES = 60, 620, 10, 190, range(-16, 3, 3)
 def page(report: Report, pair: Comparison, rollout: tuple[Array, Array] | None) -> str:
     """`rollout` holds times and the gaps then, if the two robots could be driven alike."""
     marked = {(side, d.kind, getattr(d, side)) for d in report.differences for side in "ab"}
-    summary = [line for line in terminal.summary(report, 10**9) if not line.startswith(("joints", " "))]
+    summary = [
+        line for line in terminal.summary(report, 10**9) if not line.startswith(("joints", " "))
+    ]
     return render(
         "check.html",
         report=report,
@@ -43,7 +45,9 @@ def _rows(pair: Comparison, marked: set[tuple[str, str, str]]) -> Iterator[dict[
         entry = None if a is None else pair.witness.links.get(a)
         change = "missing" if None in links else ""
         if entry and links[0] and links[0].axis.any():
-            change = ("-q" if entry.sign < 0 else "q") + (f" {entry.offset:+.6g}" if entry.offset else "")
+            change = ("-q" if entry.sign < 0 else "q") + (
+                f" {entry.offset:+.6g}" if entry.offset else ""
+            )
         differs = None in links or any(
             (side, kind, name) in marked
             for side, link in zip("ab", links, strict=True)
@@ -53,7 +57,11 @@ def _rows(pair: Comparison, marked: set[tuple[str, str, str]]) -> Iterator[dict[
         yield {"links": links, "depth": min(depth, 20), "change": change, "differs": differs}
         own = [] if a is None else pair.a.children[a]
         below = [(n, e.b if (e := pair.witness.links.get(n)) else None, depth + 1) for n in own]
-        extra = [(None, n, depth + 1) for n in ([] if b is None else pair.b.children[b]) if n not in images]
+        extra = [
+            (None, n, depth + 1)
+            for n in ([] if b is None else pair.b.children[b])
+            if n not in images
+        ]
         waiting += [*below, *extra][::-1]
 
 
@@ -63,11 +71,13 @@ def _plot(times: Array, gaps: Array) -> dict[str, Any]:
         return round(_BOTTOM + (_TOP - _BOTTOM) * min(max(share, 0.0), 1.0), 1)
 
     def across(time: float) -> float:
-        return round(_LEFT + (_RIGHT - _LEFT) * time / times[-1], 1)  # type: ignore[no-any-return]
+        return round(_LEFT + (_RIGHT - _LEFT) * time / times[-1], 1)
 
     points = zip(times.tolist(), gaps.tolist(), strict=True)
     return {
-        "line": " ".join(f"{across(t)},{height(math.log10(gap) if gap else -99)}" for t, gap in points),
+        "line": " ".join(
+            f"{across(t)},{height(math.log10(gap) if gap else -99)}" for t, gap in points
+        ),
         "rows": [(height(exponent), f"1e{exponent}") for exponent in _DECADES],
         "columns": [(across(t), f"{t:.3g} s") for t in (times[-1] * n / 4 for n in range(5))],
         "largest": f"{gaps.max():.2g}",

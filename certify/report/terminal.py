@@ -35,7 +35,9 @@ def title(difference: Difference) -> str:
     if difference.a is None or difference.b is None:
         return f"{difference.kind} {names} is only in {'B' if difference.a is None else 'A'}"
     also = f" (with it: {', '.join(difference.also)})" if difference.also else ""
-    subject = {"options": "the options", "link": f"link {names}"}.get(difference.kind, f"{difference.kind} {names}")
+    subject = {"options": "the options", "link": f"link {names}"}.get(
+        difference.kind, f"{difference.kind} {names}"
+    )
     return f"{difference.quantity} of {subject}{also}"
 
 
@@ -43,7 +45,11 @@ def sides(difference: Difference) -> Iterator[tuple[str, str, str]]:
     """For A and for B: the letter, the value with its unit, and the file and line."""
     for side in "ab":
         number, source = getattr(difference, f"value_{side}"), getattr(difference, f"source_{side}")
-        text = value(number) if isinstance(number, str) else f"{value(number)} {difference.unit}".strip()
+        text = (
+            value(number)
+            if isinstance(number, str)
+            else f"{value(number)} {difference.unit}".strip()
+        )
         if side == "a" and difference.written_a is not None:
             text += f" in B's terms, written {value(difference.written_a)}"
         if difference.unstated == side and number != "not stated":
@@ -64,10 +70,14 @@ def lines(report: Report, limit: int = SHOWN) -> Iterator[str]:
         alike.setdefault(key if limit == SHOWN else place, []).append(one)
     for number, (difference, *others) in enumerate(list(alike.values())[:limit], 1):
         yield f"{number}. [{difference.layer}] {title(difference)}"
-        yield from (f"     {side}  {text}   {source}".rstrip() for side, text, source in sides(difference))
+        yield from (
+            f"     {side}  {text}   {source}".rstrip() for side, text, source in sides(difference)
+        )
         if others:
             names = ", ".join(str(other.b or other.a) for other in others[:3])
-            yield f"     The same at {names}" + (f" and {len(others) - 3} more." if len(others) > 3 else ".")
+            yield f"     The same at {names}" + (
+                f" and {len(others) - 3} more." if len(others) > 3 else "."
+            )
         if difference.hint:
             yield f"     Likely cause: {difference.hint}."
     yield from _rest(len(alike), limit, "differences")
@@ -83,8 +93,14 @@ def summary(report: Report, limit: int) -> Iterator[str]:
             if layers := [layer for layer, word in report.layers.items() if word == verdict]:
                 yield f"{'same' if verdict == 'equivalent' else verdict:<13}{', '.join(layers)}"
         if example := report.counterexample:
-            values = (value(example[key][0] if len(example[key]) == 1 else example[key], 8) for key in ("valueA", "valueB"))
-            yield f"example      from one state, the {example['quantity']} of {example['b']} is {next(values)} in A and {next(values)} in B"
+            values = (
+                value(example[key][0] if len(example[key]) == 1 else example[key], 8)
+                for key in ("valueA", "valueB")
+            )
+            yield (
+                f"example      from one state, the {example['quantity']} of {example['b']} is"
+                f" {next(values)} in A and {next(values)} in B"
+            )
     yield from _map(report, limit)
     if isinstance(report, Equivalent):
         yield from _evidence(report)
@@ -102,16 +118,23 @@ def _rest(count: int, limit: int, what: str) -> Iterator[str]:
 def _map(report: Report, limit: int) -> Iterator[str]:
     if not report.joints:
         return
-    changed = [joint for joint in report.joints if joint.sign < 0 or joint.offset or joint.a != joint.b]
+    changed = [
+        joint for joint in report.joints if joint.sign < 0 or joint.offset or joint.a != joint.b
+    ]
     counts = {
         "reversed": sum(joint.sign < 0 for joint in changed),
         "shifted": sum(joint.offset != 0 for joint in changed),
         "renamed": sum(joint.a != joint.b for joint in changed),
     }
-    summary = ", ".join(f"{count} {what}" for what, count in counts.items() if count) or "all unchanged"
+    summary = (
+        ", ".join(f"{count} {what}" for what, count in counts.items() if count) or "all unchanged"
+    )
     count = report.symmetries
     number = str(count) if count < 10**9 else f"about 10^{math.log10(count):.0f}"
-    twins = f"; one of {'' if report.symmetries_complete else 'at least '}{number} symmetric maps" * (count > 1)
+    twins = (
+        f"; one of {'' if report.symmetries_complete else 'at least '}{number} symmetric maps"
+        * (count > 1)
+    )
     yield f"joints       {len(report.joints)} paired: {summary}{twins}"
     yield from (f"               {formula(joint)}" for joint in changed[:limit])
     yield from _rest(len(changed), limit, "joints")
@@ -121,20 +144,28 @@ def _evidence(report: Equivalent) -> Iterator[str]:
     checks, bounds = report.evidence["checks"], report.evidence["bounds"]
     gaps = {name: max(check["gaps"].values(), default=0.0) for name, check in checks.items()}
     residual, steps = max(report.residuals.values()), checks["mujoco"]
-    yield f"grade        {report.grade}: largest residual {residual:.1g}, tolerance {report.tolerance:g}"
+    yield (
+        f"grade        {report.grade}: largest residual {residual:.1g}, tolerance"
+        f" {report.tolerance:g}"
+    )
     yield f"SymPy        {checks['sympy']['identities']} identities hold to {gaps['sympy']:.1g}"
     what = "J, M and bias forces" if "massMatrix" in checks["pinocchio"]["gaps"] else "Jacobians"
     yield f"Pinocchio    {what} agree to {gaps['pinocchio']:.1g}"
     yield (
-        f"MuJoCo       {steps['states']} states ({steps['withContact']} in contact, {steps['atLimit']} at a limit) "
-        f"agree to {gaps['mujoco']:.1g}"
+        f"MuJoCo       {steps['states']} states ({steps['withContact']} in contact,"
+        f" {steps['atLimit']} at a limit) agree to {gaps['mujoco']:.1g}"
     )
     if bounds:
-        within = bounds.get("unbounded") or f"link positions within {bounds['position']:.1g} m in every configuration"
+        within = (
+            bounds.get("unbounded")
+            or f"link positions within {bounds['position']:.1g} m in every configuration"
+        )
         yield f"bound        {'none, since ' * ('unbounded' in bounds)}{within}"
     claim = report.evidence["simulators"]["mujoco"]
     if claim["claim"] != "none":
-        yield f"rollouts     {claim['claim']}" + (f", since {claim['cause']}" if "cause" in claim else "")
+        yield f"rollouts     {claim['claim']}" + (
+            f", since {claim['cause']}" if "cause" in claim else ""
+        )
 
 
 def printable(text: str) -> str:

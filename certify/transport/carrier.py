@@ -29,13 +29,17 @@ class Transport:
         action: The terms of its action.
     """
 
-    def __init__(self, certified: Verification | Report, observation: Sequence[Term], action: Sequence[Term]) -> None:
+    def __init__(
+        self, certified: Verification | Report, observation: Sequence[Term], action: Sequence[Term]
+    ) -> None:
         if not isinstance(certified, Verification | Equivalent):
             raise CertifyError("Transport needs a verified certificate or an `equivalent` report.")
         self.map = gauge = certified.map
         actions = joined(action, gauge, [])
         self._maps = {
-            "observation": _over("observation entries", joined(observation, gauge, actions)).inverse(),
+            "observation": (
+                _over("observation entries", joined(observation, gauge, actions)).inverse()
+            ),
             "action": _over("action entries", actions),
         }
 
@@ -64,8 +68,13 @@ class Transport:
             plain: dict[str, list[Any]] = {key: [0] * size for key in ("index", "sign", "offset")}
             for block in blocks:
                 whole = np.rint(block.matrix)
-                if np.abs(block.matrix - whole).max() > 1e-12 or (block.unless_zero and block.offset.any()):
-                    raise CertifyError(f"The {name} has a vector that this map rotates, which signs and offsets cannot express.")
+                if np.abs(block.matrix - whole).max() > 1e-12 or (
+                    block.unless_zero and block.offset.any()
+                ):
+                    raise CertifyError(
+                        f"The {name} has a vector that this map rotates, which signs and offsets"
+                        " cannot express."
+                    )
                 plain["index"][block.in_b] = (block.start_a + np.abs(whole).argmax(axis=1)).tolist()
                 plain["sign"][block.in_b] = whole.sum(axis=1).astype(int).tolist()
                 plain["offset"][block.in_b] = block.offset.tolist()

@@ -33,7 +33,7 @@ class Transported(gymnasium.Wrapper[Array, Array, Array, Array]):
 
     def step(self, action: Array) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
         observation, *rest = self.env.step(self.transport.action(action))
-        return self.transport.observation(observation), *rest  # type: ignore[return-value]
+        return self.transport.observation(observation), *rest
 
 
 def _image(space: gymnasium.Space[Any], change: Callable[[Array], Array], inverse: bool) -> Box:
@@ -45,7 +45,8 @@ def _image(space: gymnasium.Space[Any], change: Callable[[Array], Array], invers
     if inverse:
         matrix, shift = matrix.T, -matrix.T @ shift
     low, high = (
-        (np.where(matrix > 0, first, np.where(matrix < 0, second, 0.0)) * matrix).sum(axis=1) + shift
+        (np.where(matrix > 0, first, np.where(matrix < 0, second, 0.0)) * matrix).sum(axis=1)
+        + shift
         for first, second in ((space.low, space.high), (space.high, space.low))
     )
-    return Box(low.astype(space.dtype), high.astype(space.dtype), dtype=space.dtype.type)  # type: ignore[union-attr]
+    return Box(low.astype(space.dtype), high.astype(space.dtype), dtype=space.dtype.type)

@@ -31,18 +31,29 @@ def joined(terms: Sequence[Term], gauge: GaugeMap, action: list[Block]) -> list[
     return result
 
 
-def _packed(blocks: Sequence[Block], what: str, names: Sequence[str] | None, scale: float) -> list[Block]:
+def _packed(
+    blocks: Sequence[Block], what: str, names: Sequence[str] | None, scale: float
+) -> list[Block]:
     """The named blocks side by side, with their offsets scaled. In B they come in B's order."""
     known = list(dict.fromkeys(block.a for block in blocks))
     for name in (name for name in names or () if name not in known):
         raise UnknownNameError(what, name, known)
-    chosen = [block for name in dict.fromkeys(known if names is None else names) for block in blocks if block.a == name]
+    chosen = [
+        block
+        for name in dict.fromkeys(known if names is None else names)
+        for block in blocks
+        if block.a == name
+    ]
 
     def starts(order: list[Block]) -> dict[Block, int]:
-        return dict(zip(order, np.cumsum([0, *(len(b.offset) for b in order)]).tolist(), strict=False))
+        return dict(
+            zip(order, np.cumsum([0, *(len(b.offset) for b in order)]).tolist(), strict=False)
+        )
 
     in_a, in_b = starts(chosen), starts(sorted(chosen, key=lambda block: block.start_b))
-    return [replace(b, start_a=in_a[b], start_b=in_b[b], offset=b.offset * scale + 0.0) for b in chosen]
+    return [
+        replace(b, start_a=in_a[b], start_b=in_b[b], offset=b.offset * scale + 0.0) for b in chosen
+    ]
 
 
 def _scalar_joints(gauge: GaugeMap) -> list[Block]:
@@ -63,7 +74,9 @@ class JointPositions(Term):
     scale: float = 1.0
 
     def blocks(self, gauge: GaugeMap, action: list[Block]) -> list[Block]:
-        return _packed(_scalar_joints(gauge), "joint", self.joints, 0.0 if self.relative else self.scale)
+        return _packed(
+            _scalar_joints(gauge), "joint", self.joints, 0.0 if self.relative else self.scale
+        )
 
 
 @dataclass(frozen=True)
@@ -89,7 +102,9 @@ class Controls(Term):
     scale: float = 1.0
 
     def blocks(self, gauge: GaugeMap, action: list[Block]) -> list[Block]:
-        return _packed(gauge.of("controls"), "actuator", self.actuators, 0.0 if self.relative else self.scale)
+        return _packed(
+            gauge.of("controls"), "actuator", self.actuators, 0.0 if self.relative else self.scale
+        )
 
 
 @dataclass(frozen=True)
@@ -100,7 +115,9 @@ class Sensor(Term):
     scale: float = 1.0
 
     def blocks(self, gauge: GaugeMap, action: list[Block]) -> list[Block]:
-        return _packed(gauge.of("sensors"), "sensor", None if self.name is None else [self.name], self.scale)
+        return _packed(
+            gauge.of("sensors"), "sensor", None if self.name is None else [self.name], self.scale
+        )
 
 
 @dataclass(frozen=True)

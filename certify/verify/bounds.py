@@ -62,12 +62,17 @@ def _residual(pair: Comparison, index: int) -> _Residual | None:
     spin, origin = _ball(frame[:3, :3]), _ball(frame[:3, 3])
     if link.type == "free":  # B's pose is defined as the image of A's, up to the rounding of X.
         return _Residual(_norm(spin.transpose() * spin - EYE), ZERO, ZERO)
-    turn_a, turn_b = _ball(above[:3, :3]) * _ball(link.parent_from_link[:3, :3]), _ball(other.parent_from_link[:3, :3])
+    turn_a, turn_b = (
+        _ball(above[:3, :3]) * _ball(link.parent_from_link[:3, :3]),
+        _ball(other.parent_from_link[:3, :3]),
+    )
     seat = _ball(link.parent_from_link[:3, 3])
     apart = _ball(above[:3, :3]) * seat + _ball(above[:3, 3]) - _ball(other.parent_from_link[:3, 3])
     if link.type == "ball":
         rounding = _norm(spin.transpose() * spin - EYE) + _norm(turn_b * turn_b.transpose() - EYE)
-        return _Residual(rounding, _norm(apart) + _norm(origin), _norm(seat), rounding, _norm(origin))
+        return _Residual(
+            rounding, _norm(apart) + _norm(origin), _norm(seat), rounding, _norm(origin)
+        )
     delta = entry.sign * arb(link.ref) + arb(entry.offset) - arb(other.ref)
     axis_a, axis_b = _ball(link.axis), _ball(other.axis) * entry.sign
     tilt = _norm(spin * axis_a - axis_b)
@@ -83,7 +88,10 @@ def _residual(pair: Comparison, index: int) -> _Residual | None:
         turns = [turn_a * a - turn_b * b * spin for a, b in zip(terms_a, terms_b, strict=True)]
         shifts = [turn_b * b * origin for b in terms_b]
         shifts[0] = apart - shifts[0]
-        sizes = [(_norm(a) + (_norm(b) ** 2 + _norm(c) ** 2).abs_upper().sqrt()) for a, b, c in (turns, shifts)]
+        sizes = [
+            (_norm(a) + (_norm(b) ** 2 + _norm(c) ** 2).abs_upper().sqrt())
+            for a, b, c in (turns, shifts)
+        ]
         return _Residual(*sizes, _norm(seat), tilt, _norm(theirs * origin))
     travel = _travel(link)
     if travel is None:
@@ -118,7 +126,10 @@ def bounds(pair: Comparison) -> Json:
         turn[index] = (turn[parent] + own.turn) * _INFLATION
         shift[index] = (shift[parent] + turn[parent] * own.reach + own.shift) * _INFLATION
         reach[index] = reach[parent] + own.reach if parent else ZERO
-        column[index] = column[parent][0].max(turn[index] + own.axis), column[parent][1].max(shift[index] + own.anchor)
+        column[index] = (
+            column[parent][0].max(turn[index] + own.axis),
+            column[parent][1].max(shift[index] + own.anchor),
+        )
         angular = column[index][0]
         linear = angular * reach[index] + shift[index] + column[index][1]
         jacobian = jacobian.max(angular.max(linear))
@@ -131,7 +142,9 @@ def bounds(pair: Comparison) -> Json:
     )
 
 
-def _mass_gap(pair: Comparison, index: int, turn: arb, angular: arb, linear: arb, reach: arb) -> arb:
+def _mass_gap(
+    pair: Comparison, index: int, turn: arb, angular: arb, linear: arb, reach: arb
+) -> arb:
     """One link's share in the gap of any entry: m v_i . v_j + w_i . I w_j at its centre of mass."""
     entry = pair.witness.links[index]
     own, theirs = pair.a.links[index].inertia, pair.b.links[entry.b].inertia

@@ -51,7 +51,7 @@ class Comparison:
             return self.a.link_scales[ref[1]] if part.type == "slide" else ANGLE_SCALE
         weights = part.numbers("coefficients") or part.numbers("gear")
         terms = sum(abs(w) * self.span(r) for w, r in zip(weights, part.refs, strict=False))
-        return terms or min((self.a.link_scales[m.link] for m in part.mounts), default=ANGLE_SCALE)
+        return terms or max((self.a.link_scales[m.link] for m in part.mounts), default=ANGLE_SCALE)
 
 
 def relative(a: float, b: float, floor: float = 0.0) -> float:

@@ -49,16 +49,23 @@ def confirm(
     # Each test may show the residuals amplified, and no more: exact files get no slack.
     chain = len(pair.a.links) ** 0.5
     checks: Json = {
-        "sympy": _entry(proved, 1e-9 + 10 * residual)
-        | {"identities": sum(map(len, identities.values())), "gapToPinocchio": model_gap},
+        "sympy": (
+            _entry(proved, 1e-9 + 10 * residual)
+            | {
+                "identities": sum(map(len, identities.values())),
+                "gapToPinocchio": model_gap,
+            }
+        ),
         "pinocchio": _entry(dynamics, 1e-8 + 100 * chain * residual) | {"states": rigid.SAMPLES},
-        "mujoco": _entry(stepped.gaps, 1e-6 + 1000 * residual)
-        | {
-            "states": stepped.states,
-            "withContact": stepped.with_contact,
-            "atLimit": stepped.at_limit,
-            "withOtherContactPoints": stepped.with_other_points,
-        },
+        "mujoco": (
+            _entry(stepped.gaps, 1e-6 + 1000 * residual)
+            | {
+                "states": stepped.states,
+                "withContact": stepped.with_contact,
+                "atLimit": stepped.at_limit,
+                "withOtherContactPoints": stepped.with_other_points,
+            }
+        ),
     }
     objections = [
         f"{name} finds a gap of {gap:.2g} in {what}, where the residuals allow {check['limit']:.2g}"
@@ -76,7 +83,10 @@ def confirm(
 
 
 def _entry(gaps: dict[str, float], limit: float) -> Json:
-    return {"gaps": {name: gap if gap < 1e99 else 1e99 for name, gap in gaps.items()}, "limit": limit}
+    return {
+        "gaps": {name: gap if gap < 1e99 else 1e99 for name, gap in gaps.items()},
+        "limit": limit,
+    }
 
 
 def _only_permutes(pair: Comparison) -> bool:

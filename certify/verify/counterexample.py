@@ -22,7 +22,11 @@ def outcome(model: mujoco.MjModel, state: Json) -> dict[str, Array]:
     data = mujoco.MjData(model)
     driving.load(model, data, State(*(np.array(state[name], dtype=float) for name in _FIELDS)))
     mujoco.mj_step(model, data)
-    return {"qvel": data.qvel.copy(), "sensordata": data.sensordata.copy(), "qpos": data.qpos.copy()}
+    return {
+        "qvel": data.qvel.copy(),
+        "sensordata": data.sensordata.copy(),
+        "qpos": data.qpos.copy(),
+    }
 
 
 def find(pair: Comparison, models: Models, gauge: GaugeMap, layers: set[str]) -> Json | None:

@@ -32,7 +32,7 @@ def load(model: mujoco.MjModel, data: mujoco.MjData, state: State) -> None:
 def random_controls(model: mujoco.MjModel, random: np.random.Generator) -> Array:
     """Controls that cover each range and sometimes overshoot it."""
     low, high = np.where(model.actuator_ctrllimited[:, None], model.actuator_ctrlrange, [-1, 1]).T
-    return low + (high - low) * random.uniform(-0.1, 1.1, model.nu)  # type: ignore[no-any-return]
+    return low + (high - low) * random.uniform(-0.1, 1.1, model.nu)
 
 
 def states(
@@ -74,11 +74,16 @@ def random_pose(
         if place is None:
             continue
         if link.type not in SCALAR_JOINTS:
-            qpos[place.stop - 4 : place.stop] = spatial.quaternion_of(spatial.random_rotation(random))
+            qpos[place.stop - 4 : place.stop] = spatial.quaternion_of(
+                spatial.random_rotation(random)
+            )
             continue
         reach = 2.0 if link.type == "hinge" else mechanism.link_scales[index] * (1 + boldness)
         low, high = link.joint.numbers("range") or (link.ref - reach, link.ref + reach)
-        low, high = max(low, min(high, link.ref) - 20 * reach), min(high, max(low, link.ref) + 20 * reach)
+        low, high = (
+            max(low, min(high, link.ref) - 20 * reach),
+            min(high, max(low, link.ref) + 20 * reach),
+        )
         share = random.uniform(-0.02, 0.02) if at_limits else random.uniform()
         share += at_limits and share > 0
         qpos[place.start] = low + share * (high - low)

@@ -55,7 +55,9 @@ def _force(pair: Comparison, ref: Ref, part: Part, other: Part, quantity: str) -
     # A constant term is a position in disguise, so its scale is what the slope gives over a span.
     floors = [abs(own[1]) * pair.span(ref), 0.0, 0.0]
     if quantity == "bias":
-        floors = [f + abs(g * entry.control_offset) * 1e-6 for f, g in zip(floors, laws[0], strict=True)]
+        floors = [
+            f + abs(g * entry.control_offset) * 1e-6 for f, g in zip(floors, laws[0], strict=True)
+        ]
     constant, *slopes = map(relative, own, theirs, floors)
     yield Gap(part.layer, quantity, constant, own, theirs, "", bool(floors[0]))
     yield Gap(part.layer, quantity, max(slopes), own, theirs)
@@ -71,7 +73,9 @@ def _coupling(pair: Comparison, _: Ref, part: Part, other: Part, quantity: str) 
     constant = abs(own[0] - theirs[0]) / (floors[0] + pair.span(part.refs[0]))
     higher = max(map(relative, own[1:], theirs[1:], floors[1:]))
     yield Gap(part.layer, quantity, max(constant, higher), own, theirs, "", True)
-    if degree := max(k for k in range(5) if own[k] or theirs[k] or not k):  # No offset mends this term.
+    if degree := max(
+        k for k in range(5) if own[k] or theirs[k] or not k
+    ):  # No offset mends this term.
         yield Gap(part.layer, quantity, relative(own[degree], theirs[degree]), own, theirs)
 
 

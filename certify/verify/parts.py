@@ -101,7 +101,9 @@ def _value_gaps(pair: Comparison, ref: Ref, quantity: str, own: Value, theirs: V
     yield Gap(own.layer, quantity, size, data, theirs.data, unit)
 
 
-def _position_gaps(own: tuple[float, ...], theirs: tuple[float, ...], span: float) -> tuple[float, float]:
+def _position_gaps(
+    own: tuple[float, ...], theirs: tuple[float, ...], span: float
+) -> tuple[float, float]:
     """The gaps in the place and the spread of points, whose scale comes from that spread.
 
     Rounding grows with the distance from zero, and so does the scale, up to a cap.

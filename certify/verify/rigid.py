@@ -17,7 +17,7 @@ from certify.verify.comparison import Comparison
 SAMPLES = 3
 
 #: Pinocchio's workspace grows with the cube of the joint count, so larger robots go in pieces.
-_WHOLE, _PIECE = 64, 24
+WHOLE, _PIECE = 64, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ _JOINTS = {
 def trees(pair: Comparison) -> Iterator[tuple[Tree, Tree]]:
     """Models of A and of B that between them cover every link."""
     count = len(pair.a.links)
-    step = count if count <= _WHOLE else _PIECE
+    step = count if count <= WHOLE else _PIECE
     for start in range(0, count, step):
         members = set(range(start, min(start + step, count)))
         yield tree(pair.a, members), tree(pair.b, {pair.witness.links[n].b for n in members})
@@ -101,7 +101,10 @@ def sample(
         left = pair.witness.links[0 if floats else link.parent].b_from_a
         if not floats:
             left = spatial.inverse(other.parent_from_link) @ left @ link.parent_from_link
-        for vector, start, value in ((own, at, pose), (theirs, to, left @ pose @ spatial.inverse(frame))):
+        for vector, start, value in (
+            (own, at, pose),
+            (theirs, to, left @ pose @ spatial.inverse(frame)),
+        ):
             numbers = pin.SE3ToXYZQUAT(pin.SE3(value))[0 if floats else 3 :]
             vector[start : start + len(numbers)] = numbers
         rates[block] = pin.SE3(np.array(frame)).action if floats else frame[:3, :3]
@@ -117,7 +120,9 @@ def gaps(
         return result
     world = pin.SE3(np.array(pair.witness.links[0].b_from_a))
     size = sum(pair.length(index) for index in first.ids) / len(first.ids) ** 0.5
-    first.model.gravity.linear = -9.81 * spatial.EYE3[2] if pair.a.gravity is None else 9.81 * pair.a.gravity
+    first.model.gravity.linear = (
+        -9.81 * spatial.EYE3[2] if pair.a.gravity is None else 9.81 * pair.a.gravity
+    )
     second.model.gravity.linear = world.rotation @ first.model.gravity.linear
     data_a, data_b = first.model.createData(), second.model.createData()
     floor = _inertia_floor(pair, first)

@@ -57,14 +57,16 @@ def _cause(models: Models, gauge: GaugeMap, residual: float) -> str:
         "MuJoCo scales soft constraints by the pose as written, which differs": not np.allclose(
             *weights, rtol=1e-6
         ),
-        "pyramidal friction cones lie along the world's axes, which turned": turned
-        and first.opt.cone == mujoco.mjtCone.mjCONE_PYRAMIDAL,
+        "pyramidal friction cones lie along the world's axes, which turned": (
+            turned and first.opt.cone == mujoco.mjtCone.mjCONE_PYRAMIDAL
+        ),
         "MuJoCo integrates a free body about its origin, which moved": any(
             block.lever.any() for block in gauge.blocks["positions"]
         ),
-        "the file's solver stops early, so the order of constraints matters": first.opt.solver
-        != mujoco.mjtSolver.mjSOL_NEWTON
-        or min(first.opt.iterations, second.opt.iterations) < 20,
+        "the file's solver stops early, so the order of constraints matters": (
+            first.opt.solver != mujoco.mjtSolver.mjSOL_NEWTON
+            or min(first.opt.iterations, second.opt.iterations) < 20
+        ),
     }
     found = "; ".join(cause for cause, applies in causes.items() if applies)
     return found or "contacts amplify rounding, or MuJoCo picks other contact points"

@@ -65,7 +65,9 @@ def compare(
     for position in (block for block in gauge.blocks["positions"] if block.lever.any()):
         spin = first.jnt_dofadr[np.searchsorted(first.jnt_qposadr, position.start_a)] + 3
         visited.qvel[:, spin : spin + 3] = 0
-    states, images = (list(map(State, *batch)) for batch in (visited, mapped(gauge, visited, second)))
+    states, images = (
+        list(map(State, *batch)) for batch in (visited, mapped(gauge, visited, second))
+    )
     accelerations = []
     for both in zip(states, images, strict=True):
         _forward(models, data, both, 0)
@@ -76,7 +78,9 @@ def compare(
             result.record("linkPoses", _pose_gap(pair, gauge, data))
         if "inertia" not in pair.layers:
             continue
-        if noise < 1 and not _same_constraints(pair, gauge, data, 1e-9 + 10 * noise, first.stat.extent):
+        if noise < 1 and not _same_constraints(
+            pair, gauge, data, 1e-9 + 10 * noise, first.stat.extent
+        ):
             result.with_other_points += 1
             result.record("contactDepths", _depth_gap(pair, data, first.stat.extent))
             _forward(models, data, both, disable_bit("CONSTRAINT"))
@@ -90,7 +94,9 @@ def compare(
         found = np.array(accelerations)
         found[:, 0] = gauge.velocities(found[:, 0], visited.qpos)
         found *= np.sqrt(second.dof_M0)
-        gaps = np.abs(found[:, 0] - found[:, 1]).max(axis=1, initial=0.0) / np.abs(found).max(axis=(1, 2), initial=1e-12)
+        gaps = np.abs(found[:, 0] - found[:, 1]).max(axis=1, initial=0.0) / np.abs(found).max(
+            axis=(1, 2), initial=1e-12
+        )
         result.record("accelerations", gaps.max())
         result.worst = states[gaps.argmax()]
     if readings:
@@ -129,10 +135,12 @@ def _pose_gap(pair: Comparison, gauge: GaugeMap, data: Datas) -> float:
     return max(
         np.abs(axes - others)[(types == "hinge") | (types == "slide")].max(initial=0.0),
         np.abs(away)[(types == "hinge") | (types == "ball")].max(initial=0.0) / size,
-    )  # type: ignore[no-any-return]
+    )
 
 
-def _same_constraints(pair: Comparison, gauge: GaugeMap, data: Datas, slack: float, size: float) -> bool:
+def _same_constraints(
+    pair: Comparison, gauge: GaugeMap, data: Datas, slack: float, size: float
+) -> bool:
     own, theirs = data
     if (own.ncon, own.nefc) != (theirs.ncon, theirs.nefc):
         return False
@@ -151,7 +159,9 @@ def _same_constraints(pair: Comparison, gauge: GaugeMap, data: Datas, slack: flo
 def _links_in_contact(pair: Comparison, side: int, data: mujoco.MjData) -> Array:
     """The two links of each contact, in B's numbering."""
     bodies = (pair.a, pair.b)[side].bodies
-    links = [bodies[body].link for body in data.model.geom_bodyid[data.contact.geom].ravel().tolist()]
+    links = [
+        bodies[body].link for body in data.model.geom_bodyid[data.contact.geom].ravel().tolist()
+    ]
     return np.reshape(links if side else [pair.witness.links[link].b for link in links], (-1, 2))
 
 
@@ -162,17 +172,25 @@ def _depth_gap(pair: Comparison, data: Datas, size: float) -> float:
     """
     depths: dict[frozenset[int], list[float]] = {}
     for side, own in enumerate(data):
-        for links, distance in zip(_links_in_contact(pair, side, own).tolist(), own.contact.dist.tolist(), strict=True):
+        for links, distance in zip(
+            _links_in_contact(pair, side, own).tolist(), own.contact.dist.tolist(), strict=True
+        ):
             entry = depths.setdefault(frozenset(links), [0.0, 0.0])
             entry[side] = max(entry[side], -distance)
-    excess = [abs(a - b) - 0.25 * max(a, b) - 1e-3 * size for a, b in depths.values() if max(a, b) < 0.02 * size]
+    excess = [
+        abs(a - b) - 0.25 * max(a, b) - 1e-3 * size
+        for a, b in depths.values()
+        if max(a, b) < 0.02 * size
+    ]
     return max([0.0, *excess]) / size
 
 
 def _sensor_gap(model: mujoco.MjModel, expected: Array, read: Array) -> float:
     """Each sensor is held to its own largest reading over all the states."""
     gaps = []
-    for start, size, type_ in zip(model.sensor_adr, model.sensor_dim, model.sensor_datatype, strict=True):
+    for start, size, type_ in zip(
+        model.sensor_adr, model.sensor_dim, model.sensor_datatype, strict=True
+    ):
         own, theirs = expected[:, start : start + size], read[:, start : start + size]
         if type_ == mujoco.mjtDataType.mjDATATYPE_QUATERNION:
             own = own * np.sign((own * theirs).sum(axis=1, keepdims=True))

@@ -8,6 +8,7 @@ coefficients of the difference are the residuals. `proofs/` lifts these identiti
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,12 @@ def rational(number: float) -> Any:
 
 
 def exact(matrix: Array) -> DomainMatrix:
-    return DomainMatrix([list(map(rational, row)) for row in matrix.tolist()], matrix.shape, QQ)
+    return _exact(tuple(map(tuple, matrix.tolist())))
+
+
+@lru_cache(maxsize=256)
+def _exact(rows: tuple[tuple[float, ...], ...]) -> DomainMatrix:
+    return DomainMatrix([list(map(rational, row)) for row in rows], (len(rows), len(rows[0])), QQ)
 
 
 def _floats(matrix: DomainMatrix) -> Array:
@@ -39,6 +45,7 @@ def _floats(matrix: DomainMatrix) -> Array:
 _CORNER = exact(np.diag([0.0, 0.0, 0.0, 1.0]))
 
 
+@lru_cache(maxsize=2 * rigid.WHOLE)
 def coefficients(tree: Tree, index: int, type_: str) -> list[DomainMatrix]:
     """A joint's transform from its parent: the coefficients of 1, cos and sin, or of 1 and q."""
     joint = tree.ids[index]
@@ -70,7 +77,7 @@ def joint_residuals(pair: Comparison, first: Tree, second: Tree, index: int) -> 
     else:
         angle = int(shift.numerator) / int(shift.denominator)
         c, s = rational(math.cos(angle)), rational(math.sin(angle))
-        theirs[1:] = theirs[1] * c + theirs[2] * s, (theirs[2] * c - theirs[1] * s) * sign
+        theirs = [theirs[0], theirs[1] * c + theirs[2] * s, (theirs[2] * c - theirs[1] * s) * sign]
     return [above * a - b * frame for a, b in zip(own, theirs, strict=True)]
 
 
@@ -101,7 +108,9 @@ def residuals(pair: Comparison, first: Tree, second: Tree) -> dict[str, list[flo
             columns = np.array([1.0, 1.0, 1.0, 1 / scale])
             terms = [np.abs(_floats(term)) for term in joint_residuals(pair, first, second, index)]
             weights = [columns, np.ones(4) if link.type == "slide" else columns, columns]
-            result["joints"].append(max((t * w).max() for t, w in zip(terms, weights, strict=False)))
+            result["joints"].append(
+                max((t * w).max() for t, w in zip(terms, weights, strict=False))
+            )
         other = pair.witness.links[index].b
         if "inertia" in pair.layers and pair.a.has_inertia(index) and pair.b.has_inertia(other):
             result["links"].append(_inertia_residual(pair, first, second, index))
@@ -139,7 +148,10 @@ def _evaluated(tree: Tree, index: int, type_: str, position: Array) -> tuple[Arr
     if type_ == "free":
         return spatial.pose(spatial.rotation_of(position[[6, 3, 4, 5]]), position[:3]), np.eye(6)
     if type_ == "ball":
-        return terms[0] @ spatial.pose(spatial.rotation_of(position[[3, 0, 1, 2]])), np.eye(6)[:, 3:]
+        return (
+            terms[0] @ spatial.pose(spatial.rotation_of(position[[3, 0, 1, 2]])),
+            np.eye(6)[:, 3:],
+        )
     q = position[0]
     if type_ == "slide":
         local, slope = terms[0] + q * terms[1], terms[1]

@@ -17,8 +17,10 @@ _SWITCHES = {
     "limits": ("", "jnt_limited"),
     "passive": (
         "",
-        "dof_damping dof_dampingpoly dof_frictionloss dof_armature jnt_stiffness "
-        "jnt_stiffnesspoly body_gravcomp",
+        (
+            "dof_damping dof_dampingpoly dof_frictionloss dof_armature jnt_stiffness "
+            "jnt_stiffnesspoly body_gravcomp"
+        ),
     ),
     "actuation": (
         "ACTUATION",
@@ -26,8 +28,10 @@ _SWITCHES = {
     ),
     "constraints": (
         "EQUALITY",
-        "tendon_limited tendon_damping tendon_dampingpoly tendon_armature tendon_frictionloss "
-        "tendon_stiffness tendon_stiffnesspoly",
+        (
+            "tendon_limited tendon_damping tendon_dampingpoly tendon_armature tendon_frictionloss "
+            "tendon_stiffness tendon_stiffnesspoly"
+        ),
     ),
     "contact": ("CONTACT", ""),
     "sensors": ("SENSOR", ""),

@@ -67,12 +67,25 @@ def both_cases(seed, folder, robots=()):
     request = Request(matching="structure", counterexample=seed % 10 == 0)
     reports = [decide(paired(a, side, Settings()), request)[0] for side in (b, edited)]
     rows = [
-        {"sort": sort, "seed": seed, "field": field, "verdict": report.verdict, "detail": _detail(report)}
-        for sort, field, report in zip(("gauged", "edited"), ("rounded" if resaved else "exact", edit.field), reports, strict=True)
+        {
+            "sort": sort,
+            "seed": seed,
+            "field": field,
+            "verdict": report.verdict,
+            "detail": _detail(report),
+        }
+        for sort, field, report in zip(
+            ("gauged", "edited"),
+            ("rounded" if resaved else "exact", edit.field),
+            reports,
+            strict=True,
+        )
     ]
     if edit.quantities:
         first = next(iter(reports[1].differences), None)
-        rows[1]["named"] = bool(first and first.quantity in edit.quantities and _is_part(edit, first.b))
+        rows[1]["named"] = bool(
+            first and first.quantity in edit.quantities and _is_part(edit, first.b)
+        )
         rows[1]["findings"] = len(reports[1].differences)
     return rows
 
@@ -81,7 +94,10 @@ def _is_part(edit, name):
     if edit.part is None:
         return True
     kind, index = edit.part
-    return name in (mujoco.mj_id2name(edit.model, getattr(mujoco.mjtObj, f"mjOBJ_{kind.upper()}"), index), f"{kind}#{index}")
+    return name in (
+        mujoco.mj_id2name(edit.model, getattr(mujoco.mjtObj, f"mjOBJ_{kind.upper()}"), index),
+        f"{kind}#{index}",
+    )
 
 
 def _detail(report):

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-HINGE, SLIDE, BALL, FREE = (int(getattr(mujoco.mjtJoint, f"mjJNT_{n}")) for n in ("HINGE", "SLIDE", "BALL", "FREE"))
+HINGE, SLIDE, BALL, FREE = (
+    int(getattr(mujoco.mjtJoint, f"mjJNT_{n}")) for n in ("HINGE", "SLIDE", "BALL", "FREE")
+)
 
 #: Fields in which any number that is not zero may be scaled: where they apply, and the quantity.
 SCALED = {
@@ -88,7 +90,13 @@ class Editor:
             "primitive": colliding & np.isin(m.geom_type, [2, 3, 4, 5, 6]),
             "scalar": np.isin(m.jnt_type[m.dof_jntid], [HINGE, SLIDE]),
             "filtered": np.isin(m.actuator_dyntype, [2, 3]),
-            "geared": (m.actuator_trntype == 3) | ((m.actuator_trntype == 0) & (m.jnt_type[m.actuator_trnid[:, 0] % max(m.njnt, 1)] >= SLIDE)),
+            "geared": (
+                (m.actuator_trntype == 3)
+                | (
+                    (m.actuator_trntype == 0)
+                    & (m.jnt_type[m.actuator_trnid[:, 0] % max(m.njnt, 1)] >= SLIDE)
+                )
+            ),
         }
         # A link whose frame both its inertia and a geom fix, so that neither can move unnoticed.
         self.rich = alone & distinct & (np.bincount(m.geom_bodyid, colliding, m.nbody) > 0)
@@ -102,7 +110,11 @@ class Editor:
 
     def rows(self, field, condition):
         values = getattr(self.model, field)
-        allowed = self.where.get(condition) if condition in self.where else getattr(self.model, condition, np.ones(len(values))) != 0
+        allowed = (
+            self.where.get(condition)
+            if condition in self.where
+            else getattr(self.model, condition, np.ones(len(values))) != 0
+        )
         return values, np.broadcast_to(allowed.reshape(-1, *[1] * (values.ndim - 1)), values.shape)
 
     def done(self, field, index, *quantities):
@@ -112,13 +124,19 @@ class Editor:
 
     def change(self, field, values, at, new):
         """All the coordinates of one joint share their numbers."""
-        rows = self.model.dof_jntid == self.model.dof_jntid[at[0]] if field.startswith("dof") else at[0]
+        rows = (
+            self.model.dof_jntid == self.model.dof_jntid[at[0]]
+            if field.startswith("dof")
+            else at[0]
+        )
         values[(rows, *at[1:])] = new
 
     def scaled(self, field, size):
         values, allowed = self.rows(field, SCALED[field][0])
         if field == "geom_size":
-            allowed = allowed & (np.arange(3) < np.array([0, 0, 1, 2, 3, 2, 3, 0, 0])[self.model.geom_type, None])
+            allowed = allowed & (
+                np.arange(3) < np.array([0, 0, 1, 2, 3, 2, 3, 0, 0])[self.model.geom_type, None]
+            )
         elif field in ("actuator_gear", "actuator_dynprm"):
             allowed = allowed & (np.arange(values.shape[1]) == 0)
         at = self.any_of(allowed & (values != 0))
@@ -128,8 +146,17 @@ class Editor:
     def raised(self, field, size):
         values, allowed = self.rows(field, RAISED[field][0])
         at = self.any_of(allowed & (values != 6))
-        step = (3 if values[at] % 2 and values[at] > 1 else 2) if values.dtype.kind == "i" else size * (values[at] or 0.01)
-        self.change(field, values, at, min(values[at] + step, 6) if field == "geom_condim" else values[at] + step)
+        step = (
+            (3 if values[at] % 2 and values[at] > 1 else 2)
+            if values.dtype.kind == "i"
+            else size * (values[at] or 0.01)
+        )
+        self.change(
+            field,
+            values,
+            at,
+            min(values[at] + step, 6) if field == "geom_condim" else values[at] + step,
+        )
         return self.done(field, at[0], RAISED[field][1])
 
     def widened(self, field, size):
@@ -148,8 +175,14 @@ class Editor:
     def extent(self, body):
         """The size of a body with everything that is written in its frame."""
         m = self.model
-        own = [m.body_ipos[body], *m.body_pos[m.body_weldid[m.body_parentid] == body], *m.jnt_pos[m.jnt_bodyid == body]]
-        return self.radius(body) + max(np.linalg.norm(vector) for vector in [*own, *m.geom_pos[m.geom_bodyid == body]])
+        own = [
+            m.body_ipos[body],
+            *m.body_pos[m.body_weldid[m.body_parentid] == body],
+            *m.jnt_pos[m.jnt_bodyid == body],
+        ]
+        return self.radius(body) + max(
+            np.linalg.norm(vector) for vector in [*own, *m.geom_pos[m.geom_bodyid == body]]
+        )
 
     def unit(self, across=(0, 0, 0)):
         vector = self.random.normal(size=3)
@@ -161,7 +194,9 @@ class Editor:
 
     def moment(self, _, size):
         moments = self.model.body_inertia
-        at = self.any_of(self.where["alone"][:, None] & (moments > 0.02 * moments.max(axis=1, keepdims=True)))
+        at = self.any_of(
+            self.where["alone"][:, None] & (moments > 0.02 * moments.max(axis=1, keepdims=True))
+        )
         moments[at] *= 1 + size
         return self.done("body_inertia", at[0], "inertia")
 
@@ -172,7 +207,9 @@ class Editor:
 
     def inertia_axes(self, _, size):
         m = self.model
-        boxed = np.bincount(m.geom_bodyid, self.where["colliding"] & (m.geom_type == 6), m.nbody) > 0
+        boxed = (
+            np.bincount(m.geom_bodyid, self.where["colliding"] & (m.geom_type == 6), m.nbody) > 0
+        )
         (body,) = self.any_of(self.rich & boxed)
         self.tilt(m.body_iquat[body], self.unit(), min(10 * size, 0.3))
         return self.done("body_iquat", body, "inertia orientation")
@@ -180,12 +217,19 @@ class Editor:
     def hinge_between_rich_links(self):
         m = self.model
         body = m.jnt_bodyid
-        return self.any_of((m.jnt_type == HINGE) & (m.body_jntnum[body] == 1) & self.rich[body] & self.rich[m.body_parentid[body]])[0]
+        return self.any_of(
+            (m.jnt_type == HINGE)
+            & (m.body_jntnum[body] == 1)
+            & self.rich[body]
+            & self.rich[m.body_parentid[body]]
+        )[0]
 
     def seat(self, _, size):
         m, joint = self.model, self.hinge_between_rich_links()
         body = m.jnt_bodyid[joint]
-        m.body_pos[body] += self.unit() * size * max(self.extent(body), self.extent(m.body_parentid[body]))
+        m.body_pos[body] += (
+            self.unit() * size * max(self.extent(body), self.extent(m.body_parentid[body]))
+        )
         return Edit(m, "body_pos", ("joint", joint), ("joint position",))
 
     def lean(self, _, size):
@@ -206,7 +250,9 @@ class Editor:
 
     def geom_turn(self, _, size):
         m = self.model
-        (geom,) = self.any_of(self.where["colliding"] & self.rich[m.geom_bodyid] & np.isin(m.geom_type, [3, 5, 6]))
+        (geom,) = self.any_of(
+            self.where["colliding"] & self.rich[m.geom_bodyid] & np.isin(m.geom_type, [3, 5, 6])
+        )
         self.tilt(m.geom_quat[geom], self.unit((0, 0, 1)), min(size, 0.3))
         return self.done("geom_quat", geom, "orientation")
 
@@ -217,19 +263,27 @@ class Editor:
         return Edit(m, "qpos_spring", ("joint", joint), ("spring rest",))
 
     def gain(self, _, size):
-        (actuator,) = self.any_of((self.model.actuator_gaintype == 0) & (self.model.actuator_gainprm[:, 0] != 0))
+        (actuator,) = self.any_of(
+            (self.model.actuator_gaintype == 0) & (self.model.actuator_gainprm[:, 0] != 0)
+        )
         self.model.actuator_gainprm[actuator, 0] *= 1 + size
         return self.done("actuator_gainprm", actuator, "gain")
 
     def bias(self, _, size):
         m = self.model
-        at = self.any_of((m.actuator_biastype == 1)[:, None] & (m.actuator_biasprm != 0) & np.isin(np.arange(10), [1, 2]))
+        at = self.any_of(
+            (m.actuator_biastype == 1)[:, None]
+            & (m.actuator_biasprm != 0)
+            & np.isin(np.arange(10), [1, 2])
+        )
         m.actuator_biasprm[at] *= 1 + size
         return self.done("actuator_biasprm", at[0], "bias")
 
     def coupling(self, _, size):
         m = self.model
-        (equality,) = self.any_of(np.isin(m.eq_type, [2, 3]) & (m.eq_obj2id >= 0) & (m.eq_data[:, 1] != 0))
+        (equality,) = self.any_of(
+            np.isin(m.eq_type, [2, 3]) & (m.eq_obj2id >= 0) & (m.eq_data[:, 1] != 0)
+        )
         m.eq_data[equality, 1] *= 1 + size
         return self.done("eq_data", equality, "coupling")
 
@@ -237,13 +291,21 @@ class Editor:
         m = self.model
         (wrap,) = self.any_of((m.wrap_type == 1) & (m.wrap_prm != 0))
         m.wrap_prm[wrap] *= 1 + size
-        return Edit(m, "wrap_prm", ("tendon", int(np.searchsorted(m.tendon_adr, wrap, "right")) - 1), ("coefficients",))
+        return Edit(
+            m,
+            "wrap_prm",
+            ("tendon", int(np.searchsorted(m.tendon_adr, wrap, "right")) - 1),
+            ("coefficients",),
+        )
 
     def site_turn(self, _, size):
         m = self.model
         (sensor,) = self.any_of(np.isin(m.sensor_type, [1, 2, 3]) & (m.sensor_objtype == 6))
         site = m.sensor_objid[sensor]
-        if not self.rich[m.site_bodyid[site]] or (m.sensor_objid[m.sensor_objtype == 6] == site).sum() > 1:
+        if (
+            not self.rich[m.site_bodyid[site]]
+            or (m.sensor_objid[m.sensor_objtype == 6] == site).sum() > 1
+        ):
             raise LookupError
         self.tilt(m.site_quat[site], self.unit(), min(2 * size, 0.3))
         return Edit(m, "site_quat", None, ("site orientation", "gear direction"))
@@ -252,9 +314,19 @@ class Editor:
         """Two hinges of one body compose in order, so exchanging them is another mechanism."""
         m = self.model
         apart = np.linalg.norm(np.cross(m.jnt_axis[:-1], m.jnt_axis[1:]), axis=1) > 0.3
-        together = (m.jnt_bodyid[:-1] == m.jnt_bodyid[1:]) & (m.jnt_type[:-1] == HINGE) & (m.jnt_type[1:] == HINGE)
+        together = (
+            (m.jnt_bodyid[:-1] == m.jnt_bodyid[1:])
+            & (m.jnt_type[:-1] == HINGE)
+            & (m.jnt_type[1:] == HINGE)
+        )
         body = m.jnt_bodyid[:-1]
-        (joint,) = self.any_of(apart & together & self.rich[body] & (m.body_jntnum[body] == 2) & self.rich[m.body_parentid[body]])
+        (joint,) = self.any_of(
+            apart
+            & together
+            & self.rich[body]
+            & (m.body_jntnum[body] == 2)
+            & self.rich[m.body_parentid[body]]
+        )
         for values in (m.jnt_axis, m.jnt_pos):
             values[[joint, joint + 1]] = values[[joint + 1, joint]]
         return Edit(m, "jnt_axis", None, ())
@@ -263,10 +335,16 @@ class Editor:
         """Reflect the whole robot. Four geoms or centres of mass that span space make it chiral."""
         m = self.model
         for body in np.flatnonzero(self.rich):
-            points = m.geom_pos[(m.geom_bodyid == body) & self.where["colliding"]] - m.body_ipos[body]
+            points = (
+                m.geom_pos[(m.geom_bodyid == body) & self.where["colliding"]] - m.body_ipos[body]
+            )
             frame = np.zeros(9)
             mujoco.mju_quat2Mat(frame, m.body_iquat[body])
-            if len(points) == 1 and np.abs(points @ frame.reshape(3, 3)).min() > 0.2 * self.radius(body) and not m.nmesh:
+            if (
+                len(points) == 1
+                and np.abs(points @ frame.reshape(3, 3)).min() > 0.2 * self.radius(body)
+                and not m.nmesh
+            ):
                 break
         else:
             raise LookupError

@@ -7,7 +7,9 @@ from pathlib import Path
 
 def same_to_rounding(first, second, tolerance=1e-5):
     words = [re.split(r'[\s"]+', Path(path).read_text()) for path in (first, second)]
-    return len(words[0]) == len(words[1]) and all(_same(a, b, tolerance) for a, b in zip(*words, strict=True))
+    return len(words[0]) == len(words[1]) and all(
+        _same(a, b, tolerance) for a, b in zip(*words, strict=True)
+    )
 
 
 def _same(a, b, tolerance):

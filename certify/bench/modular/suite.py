@@ -41,7 +41,9 @@ class Modular(Suite):
     def policy(self, folder: Path | None, name: str) -> str:
         known = {file.stem: file for file in sorted((folder or Path()).glob("weights/*.pt"))}
         if name not in known and not Path(name).is_file():
-            raise UnknownNameError("policy file or checkpoint under --robots named", name, list(known))
+            raise UnknownNameError(
+                "policy file or checkpoint under --robots named", name, list(known)
+            )
         return str(known.get(name, Path(name)).absolute())
 
     def robots(self, folder: Path | None, policy: str) -> tuple[list[Path], list[Path]]:
@@ -49,9 +51,15 @@ class Modular(Suite):
             raise CertifyError("Give the folder with designs.json with --robots.")
         try:
             designs = json.loads(files.read_bytes(folder / "designs.json"))
-            splits = [[re.fullmatch("[lwn]{6}", name)[0] for name in designs[key]] for key in ("train", "held_out")]  # type: ignore[index]
+            splits = [
+                [re.fullmatch("[lwn]{6}", name)[0] for name in designs[key]]
+                for key in ("train", "held_out")
+            ]
         except (ValueError, LookupError, TypeError) as error:
-            raise FileError(folder / "designs.json", "needs `train` and `held_out`: lists of six letters from l, w and n.") from error
+            raise FileError(
+                folder / "designs.json",
+                "needs `train` and `held_out`: lists of six letters from l, w and n.",
+            ) from error
         train, held_out = ([folder / "urdf" / f"{name}.urdf" for name in names] for names in splits)
         return train, held_out
 
@@ -59,13 +67,18 @@ class Modular(Suite):
         """One minus the error over the error of standing still."""
         firsts = {episode.robot: episode for episode in episodes}
         idle = np.linalg.norm(_WEIGHTS * _WANTED * GOALS, axis=1).mean()
-        errors = {path: np.mean([_error(policy, episode, goal) for goal in GOALS]) for path, episode in firsts.items()}
+        errors = {
+            path: np.mean([_error(policy, episode, goal) for goal in GOALS])
+            for path, episode in firsts.items()
+        }
         return [float(1 - errors[episode.robot] / idle) for episode in episodes]
 
     def claim(self, episode: Episode) -> Json:
         """Drop both robots on the ground, and drive them alike for half a second."""
         gap = _gap(episode, settling=100, steps=6)
-        word = "bit-identical" if not gap else "matched to rounding" if gap < ROUNDING else "differing"
+        word = (
+            "bit-identical" if not gap else "matched to rounding" if gap < ROUNDING else "differing"
+        )
         return {"claim": word, "gap": gap, "steps": 100 + 6 * 20}
 
     def interface_gap(self, episode: Episode) -> float:
@@ -100,7 +113,11 @@ def _error(policy: str, episode: Episode, goal: Array) -> float:
     states = [world.state()]
     for _ in range(STEPS):
         inputs = _inputs(design, states[max(len(states) - 2, 0)], goal)
-        world.drive(0 * start if episode.treatment == "nothing" else _network(Path(policy)).act(design, inputs))
+        world.drive(
+            0 * start
+            if episode.treatment == "nothing"
+            else _network(Path(policy)).act(design, inputs)
+        )
         states.append(world.state())
         if np.cos(states[-1].tilt).prod() < 0:
             break

@@ -56,7 +56,9 @@ def _check_order(path: Path) -> None:
     places = {name: place for place, name in enumerate(robot.links)}
     for joint, name in robot.descent[1:]:
         if joint is not None and places[name] < places[robot.end(joint, "parent")]:
-            raise robot.fault(joint, f"link {name!r} comes before its parent, which PyBullet cannot load.")
+            raise robot.fault(
+                joint, f"link {name!r} comes before its parent, which PyBullet cannot load."
+            )
 
 
 class State(NamedTuple):
@@ -79,8 +81,14 @@ class World:
         client = self.client = bullet()
         client.resetSimulation()
         client.setGravity(0, 0, -9.81)
-        client.setPhysicsEngineParameter(fixedTimeStep=1 / 240, deterministicOverlappingPairs=1, enableFileCaching=0)
-        flags = client.URDF_MAINTAIN_LINK_ORDER | client.URDF_USE_SELF_COLLISION | client.URDF_IGNORE_VISUAL_SHAPES
+        client.setPhysicsEngineParameter(
+            fixedTimeStep=1 / 240, deterministicOverlappingPairs=1, enableFileCaching=0
+        )
+        flags = (
+            client.URDF_MAINTAIN_LINK_ORDER
+            | client.URDF_USE_SELF_COLLISION
+            | client.URDF_IGNORE_VISUAL_SHAPES
+        )
         with _silenced():
             ground = client.loadURDF(os.path.join(pybullet_data.getDataPath(), "plane100.urdf"))
             try:
@@ -88,13 +96,22 @@ class World:
             except client.error as error:
                 raise FileError(path, "PyBullet cannot load it.") from error
         client.changeDynamics(ground, -1, lateralFriction=0.8)
-        joints = [client.getJointInfo(self.robot, n) for n in range(client.getNumJoints(self.robot))]
-        for index, name in [(-1, client.getBodyInfo(self.robot)[0]), *((joint[0], joint[12]) for joint in joints)]:
+        joints = [
+            client.getJointInfo(self.robot, n) for n in range(client.getNumJoints(self.robot))
+        ]
+        for index, name in [
+            (-1, client.getBodyInfo(self.robot)[0]),
+            *((joint[0], joint[12]) for joint in joints),
+        ]:
             if b"foot/INPUT" in name or b"chassis" in name:
                 client.changeDynamics(self.robot, index, lateralFriction=1.2)
             elif b"wheel/INPUT" in name:
-                client.changeDynamics(self.robot, index, lateralFriction=1.0, anisotropicFriction=[0.8, 0.8, 1.6])
-        self._joints = {joint[1].decode(): joint for joint in joints if joint[2] != client.JOINT_FIXED}
+                client.changeDynamics(
+                    self.robot, index, lateralFriction=1.0, anisotropicFriction=[0.8, 0.8, 1.6]
+                )
+        self._joints = {
+            joint[1].decode(): joint for joint in joints if joint[2] != client.JOINT_FIXED
+        }
         self.names = list(self._joints)
         self.seen_through(self.names, None)
 
@@ -104,11 +121,15 @@ class World:
         chosen = [entries.get(name, (name, 1, 0.0)) for name in names]
         self._sign, self._offset = np.array([entry[1:] for entry in chosen]).T
         self._ids = [self._joints[entry[0]][0] for entry in chosen]
-        self._low, self._high, self._effort, self._speed = np.array([self._joints[entry[0]][8:12] for entry in chosen]).T
+        self._low, self._high, self._effort, self._speed = np.array(
+            [self._joints[entry[0]][8:12] for entry in chosen]
+        ).T
 
     def middle(self) -> Array:
         """The middle of each joint's range as it is seen, or zero where it has none."""
-        return np.where(self._low < self._high, self._sign * ((self._low + self._high) / 2 - self._offset), 0.0)
+        return np.where(
+            self._low < self._high, self._sign * ((self._low + self._high) / 2 - self._offset), 0.0
+        )
 
     def settle(self, angles: Array, steps: int = SETTLING) -> None:
         for joint, angle in zip(self._ids, self._sign * angles + self._offset, strict=True):
@@ -118,7 +139,11 @@ class World:
     def drive(self, action: Array, steps: int = SUBSTEPS) -> None:
         client, speeds = self.client, self._sign * action * self._speed
         client.setJointMotorControlArray(
-            self.robot, self._ids, client.VELOCITY_CONTROL, targetVelocities=speeds.tolist(), forces=(0.8 * self._effort).tolist()
+            self.robot,
+            self._ids,
+            client.VELOCITY_CONTROL,
+            targetVelocities=speeds.tolist(),
+            forces=(0.8 * self._effort).tolist(),
         )
         for _ in range(steps):
             client.stepSimulation()
@@ -126,7 +151,15 @@ class World:
     def state(self) -> State:
         position, orientation = self.client.getBasePositionAndOrientation(self.robot)
         roll, pitch, yaw = self.client.getEulerFromQuaternion(orientation)
-        angles, speeds = np.array([own[:2] for own in self.client.getJointStates(self.robot, self._ids)]).T
+        angles, speeds = np.array(
+            [own[:2] for own in self.client.getJointStates(self.robot, self._ids)]
+        ).T
         spin = np.array(self.client.getBaseVelocity(self.robot)[1])
         pose = np.array([*position[:2], yaw])
-        return State(pose, np.array([roll, pitch]), spin, self._sign * (angles - self._offset), self._sign * speeds)
+        return State(
+            pose,
+            np.array([roll, pitch]),
+            spin,
+            self._sign * (angles - self._offset),
+            self._sign * speeds,
+        )

@@ -32,12 +32,22 @@ def train(
     **overrides: float | None,
 ) -> Json:
     torch.set_num_threads(threads)
-    recipe = replace(recipe_of(preset, family), **{k: v for k, v in overrides.items() if v is not None})  # type: ignore[arg-type]
+    recipe = replace(
+        recipe_of(preset, family), **{k: v for k, v in overrides.items() if v is not None}
+    )
     paths = splits(robots)[0][:limit]
     start = policy.load(policy.locate(start_from)) if start_from else None
-    if not paths or (start and replace(start.network.shape, dropout=recipe.shape.dropout) != recipe.shape):
-        raise CertifyError(f"There are no robots in {robots}." if not paths else f"{start_from} is not of this family and preset.")
+    if not paths or (
+        start and replace(start.network.shape, dropout=recipe.shape.dropout) != recipe.shape
+    ):
+        raise CertifyError(
+            f"There are no robots in {robots}."
+            if not paths
+            else f"{start_from} is not of this family and preset."
+        )
     walkers = {path.stem: walker(path, conventions == "canonical") for path in paths}
     about = ppo.train(walkers, recipe, conventions, seed, out, start, advance).about
-    files.write_atomically(out / "curve.png", figures.png(figures.learning({family: about["curve"]})))
+    files.write_atomically(
+        out / "curve.png", figures.png(figures.learning({family: about["curve"]}))
+    )
     return {"policy": str(out / ppo.RESULT), **about}

@@ -45,7 +45,11 @@ class Gatherer:
     """
 
     def __init__(
-        self, robots: list[tuple[mujoco.MjModel, View]], kinds: tuple[str, ...], recipe: Recipe, random: np.random.Generator
+        self,
+        robots: list[tuple[mujoco.MjModel, View]],
+        kinds: tuple[str, ...],
+        recipe: Recipe,
+        random: np.random.Generator,
     ) -> None:
         self.robots, self.kinds, self.recipe, self.random = robots, kinds, recipe, random
         size = recipe.environments
@@ -77,19 +81,27 @@ class Gatherer:
 
     def _table(self, device: torch.device) -> tuple[Tensor, Tensor]:
         used = np.array([view.body > 0 for view in self._views])
-        return tuple(torch.from_numpy(x[:, : self.width]).to(device) for x in (np.array(self._contexts), used))  # type: ignore[return-value]
+        return tuple(
+            torch.from_numpy(x[:, : self.width]).to(device)
+            for x in (np.array(self._contexts), used)
+        )
 
     @torch.no_grad()
     def gather(self, weights: Weights) -> Batch:
         herd, network, device = self.herd, weights.network, weights.network.log_std.device
         kept = np.unique([*range(len(self.robots)), *self._view])
-        self._views, self._contexts = [self._views[n] for n in kept], [self._contexts[n] for n in kept]
+        self._views, self._contexts = (
+            [self._views[n] for n in kept],
+            [self._contexts[n] for n in kept],
+        )
         self._view, self.finished = np.searchsorted(kept, self._view), []
         table, rows, outcomes = self._table(device), [], []
         for step in range(self.recipe.rollout + 1):
             raw = herd.observe()
             weights.moments.update(raw)
-            tokens = normalised(raw, weights.moments.mean, weights.moments.var)[:, : self.width].to(device)
+            tokens = normalised(raw, weights.moments.mean, weights.moments.var)[:, : self.width].to(
+                device
+            )
             table = table if len(table[0]) == len(self._views) else self._table(device)
             index = torch.tensor(self._view, device=device)
             mean, value = network(tokens, Robots(*table, index))
@@ -98,11 +110,27 @@ class Gatherer:
             deviation = network.log_std.view(-1, SLOTS)[: self.width].exp()
             action = mean + deviation * torch.randn_like(mean)
             slots = torch.tensor(herd.slots_used[:, : self.width], device=device)
-            rows.append((tokens, index, slots, action, log_probability(action, mean, network.log_std, slots), value))
+            rows.append(
+                (
+                    tokens,
+                    index,
+                    slots,
+                    action,
+                    log_probability(action, mean, network.log_std, slots),
+                    value,
+                )
+            )
             outcomes.append(self._step(action.cpu().numpy()))
-        tokens, index, slots, actions, chances, values = (torch.stack(column) for column in zip(*rows, strict=True))
-        advantages = self._advantages(np.array(outcomes), torch.cat([values, value[None]]).cpu().numpy())
-        flat = [x.flatten(0, 1) for x in (slots, actions, chances, values, torch.from_numpy(advantages).to(device))]
+        tokens, index, slots, actions, chances, values = (
+            torch.stack(column) for column in zip(*rows, strict=True)
+        )
+        advantages = self._advantages(
+            np.array(outcomes), torch.cat([values, value[None]]).cpu().numpy()
+        )
+        flat = [
+            x.flatten(0, 1)
+            for x in (slots, actions, chances, values, torch.from_numpy(advantages).to(device))
+        ]
         return Batch(tokens.flatten(0, 1), Robots(*table, index.flatten()), *flat)
 
     def _step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -116,14 +144,22 @@ class Gatherer:
         timed_out = (self.herd.steps >= HORIZON) & ~fallen
         for place in np.flatnonzero(fallen | timed_out).tolist():
             self.finished.append(float(self._returns[place]))
-            self.lengths[self._robot[place]] += 0.1 * (self.herd.steps[place] - self.lengths[self._robot[place]])
+            self.lengths[self._robot[place]] += 0.1 * (
+                self.herd.steps[place] - self.lengths[self._robot[place]]
+            )
             self._reset(place)
-        return np.clip(reward / np.sqrt(self.rewards.var + 1e-8), -10, 10), fallen | timed_out, timed_out
+        return (
+            np.clip(reward / np.sqrt(self.rewards.var + 1e-8), -10, 10),
+            fallen | timed_out,
+            timed_out,
+        )
 
     def _advantages(self, outcomes: np.ndarray, values: np.ndarray) -> np.ndarray:
         discount, result, ahead = self.recipe.discount, np.zeros_like(values[:-1]), 0.0
         for step in reversed(range(len(outcomes))):
             reward, ended, timed_out = outcomes[step]
-            error = (reward + discount * values[step + 1] * (1 - ended) - values[step]) * (1 - timed_out)
+            error = (reward + discount * values[step + 1] * (1 - ended) - values[step]) * (
+                1 - timed_out
+            )
             ahead = result[step] = error + discount * self.recipe.smoothing * (1 - ended) * ahead
         return result

@@ -35,18 +35,34 @@ def train(
 ) -> Weights:
     """Train to the recipe's budget. A resumed run starts new episodes, so it is not bit for bit the same."""
     torch.manual_seed(seed)
-    settings = {"robots": list(robots), "conventions": conventions, "seed": seed, "recipe": asdict(recipe)}
-    progress = {"steps": 0, "seconds": 0.0, "curve": [], "startedFrom": start.about.get("steps") if start else None}
+    settings = {
+        "robots": list(robots),
+        "conventions": conventions,
+        "seed": seed,
+        "recipe": asdict(recipe),
+    }
+    progress = {
+        "steps": 0,
+        "seconds": 0.0,
+        "curve": [],
+        "startedFrom": start.about.get("steps") if start else None,
+    }
     weights = start or _untrained(recipe)
     weights.about, extra = settings | progress, {}
     if (folder / CHECKPOINT).exists():
         weights, extra = load_with_extra(folder / CHECKPOINT)
         if any(weights.about.get(key) != value for key, value in settings.items()):
             raise FileError(folder, "holds a run with other settings. Choose another folder.")
-    network, about = weights.network.to("cuda" if torch.cuda.is_available() else "cpu").train(), weights.about
+    network, about = (
+        weights.network.to("cuda" if torch.cuda.is_available() else "cpu").train(),
+        weights.about,
+    )
     learned = [(name, value) for name, value in network.named_parameters() if value.requires_grad]
     groups = [
-        {"params": [value for name, value in learned if ("limb_embed" in name) == first], "scale": scale}
+        {
+            "params": [value for name, value in learned if ("limb_embed" in name) == first],
+            "scale": scale,
+        }
         for first, scale in ((False, 1.0), (True, recipe.input_scale))
     ]
     optimiser = torch.optim.Adam(groups, eps=1e-5, fused=True)
@@ -62,14 +78,22 @@ def train(
         clock = time.process_time()
         warmth = min(1.0, 0.1 + 0.9 * update / recipe.warm_up)
         for group in optimiser.param_groups:
-            group["lr"] = group["scale"] * recipe.rate * warmth * (1 + math.cos(math.pi * update / updates)) / 2
+            group["lr"] = (
+                group["scale"]
+                * recipe.rate
+                * warmth
+                * (1 + math.cos(math.pi * update / updates))
+                / 2
+            )
         gatherer.balanced = update >= recipe.balance_after
         gatherer.randomness = min(1.0, update / updates / recipe.ramp) if recipe.ramp else 1.0
         _improve(network, optimiser, gatherer.gather(weights), recipe)
         about["steps"] += size
         about["seconds"] += time.process_time() - clock
         returns += gatherer.finished
-        if returns and ((update + 1) % max(1, updates // _CURVE_POINTS) == 0 or update + 1 == updates):
+        if returns and (
+            (update + 1) % max(1, updates // _CURVE_POINTS) == 0 or update + 1 == updates
+        ):
             about["curve"].append(_point(about["steps"], returns))
             returns = []
         if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES or update + 1 == updates:
@@ -91,7 +115,9 @@ def _point(steps: int, returns: list[float]) -> Json:
     return {"steps": steps, "return": round(float(np.mean(returns)), 1), "episodes": len(returns)}
 
 
-def _improve(network: ActorCritic, optimiser: torch.optim.Optimizer, batch: Batch, recipe: Recipe) -> None:
+def _improve(
+    network: ActorCritic, optimiser: torch.optim.Optimizer, batch: Batch, recipe: Recipe
+) -> None:
     targets = batch.values + batch.advantages
     advantages = (batch.advantages - batch.advantages.mean()) / (batch.advantages.std() + 1e-5)
     halves = recipe.bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16", False)
@@ -100,18 +126,24 @@ def _improve(network: ActorCritic, optimiser: torch.optim.Optimizer, batch: Batc
             index, order = batch.robots.index[chosen].sort(stable=True)
             chosen = chosen[order]
             with torch.autocast("cpu", enabled=halves):
-                outputs = network(batch.tokens[chosen], Robots(batch.robots.context, batch.robots.used, index))
+                outputs = network(
+                    batch.tokens[chosen], Robots(batch.robots.context, batch.robots.used, index)
+                )
             mean, value = (output.float() for output in outputs)
-            gain = log_probability(batch.actions[chosen], mean, network.log_std, batch.slots[chosen])
+            gain = log_probability(
+                batch.actions[chosen], mean, network.log_std, batch.slots[chosen]
+            )
             gain = gain - batch.log_probabilities[chosen]
             if -gain.mean() > recipe.stop_at:
                 return
             ratio, advantage, old = gain.exp(), advantages[chosen], batch.values[chosen]
-            surrogate = torch.min(ratio * advantage, ratio.clamp(1 - recipe.clip, 1 + recipe.clip) * advantage)
+            surrogate = torch.min(
+                ratio * advantage, ratio.clamp(1 - recipe.clip, 1 + recipe.clip) * advantage
+            )
             held = old + (value - old).clamp(-recipe.clip, recipe.clip)
             error = torch.max((value - targets[chosen]) ** 2, (held - targets[chosen]) ** 2)
             optimiser.zero_grad()
-            (0.25 * error.mean() - surrogate.mean()).backward()  # type: ignore[no-untyped-call]
+            (0.25 * error.mean() - surrogate.mean()).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, foreach=True)
             optimiser.step()
 
@@ -119,14 +151,24 @@ def _improve(network: ActorCritic, optimiser: torch.optim.Optimizer, batch: Batc
 def _snapshot(optimiser: torch.optim.Optimizer, gatherer: Gatherer) -> dict[str, torch.Tensor]:
     state = optimiser.state_dict()["state"]
     rewards = [float(number) for number in asdict(gatherer.rewards).values()]
-    own = {"rewards": torch.tensor(rewards, dtype=torch.float64), "lengths": torch.tensor(gatherer.lengths)}
-    return own | {f"{n}.{name}": value for n, entry in state.items() for name, value in entry.items()}
+    own = {
+        "rewards": torch.tensor(rewards, dtype=torch.float64),
+        "lengths": torch.tensor(gatherer.lengths),
+    }
+    return own | {
+        f"{n}.{name}": value for n, entry in state.items() for name, value in entry.items()
+    }
 
 
-def _restore(extra: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer, gatherer: Gatherer) -> None:
+def _restore(
+    extra: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer, gatherer: Gatherer
+) -> None:
     if not extra:
         return
-    gatherer.rewards, gatherer.lengths = Moments(*extra.pop("rewards").tolist()), extra.pop("lengths").numpy()
+    gatherer.rewards, gatherer.lengths = (
+        Moments(*extra.pop("rewards").tolist()),
+        extra.pop("lengths").numpy(),
+    )
     state: dict[int, dict[str, torch.Tensor]] = {}
     for key, value in extra.items():
         number, name = key.split(".")

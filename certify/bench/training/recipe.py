@@ -47,7 +47,16 @@ def preset(name: str, family: str) -> Recipe:
     """`paper` is the published recipe; `small` trains a walking policy in minutes on one core."""
     modular = family == "modumorph"
     if name == "paper":
-        return Recipe(Shape(family, dropout=0.0 if modular else 0.1), stop_at=0.05 if modular else 0.2)
+        return Recipe(
+            Shape(family, dropout=0.0 if modular else 0.1), stop_at=0.05 if modular else 0.2
+        )
     small = Recipe(Shape(family, width=32, layers=2, heads=1, hidden=64, shared=True))
     sizes = {"steps": 4_000_000, "environments": 128, "rollout": 32, "epochs": 2, "minibatch": 512}
-    return replace(small, rate=2e-3 if modular else 3e-3, input_scale=1.0 if modular else 0.18, smoothing=0.9, bfloat16=True, **sizes)  # type: ignore[arg-type]
+    return replace(
+        small,
+        rate=2e-3 if modular else 3e-3,
+        input_scale=1.0 if modular else 0.18,
+        smoothing=0.9,
+        bfloat16=True,
+        **sizes,
+    )

@@ -14,7 +14,9 @@ _HINGES = TOKENS * SLOTS
 
 
 def start_state(model: mujoco.MjModel, random: np.random.Generator) -> tuple[Array, Array]:
-    return model.qpos0 + random.uniform(-NOISE, NOISE, model.nq), random.uniform(-NOISE, NOISE, model.nv)
+    return model.qpos0 + random.uniform(-NOISE, NOISE, model.nq), random.uniform(
+        -NOISE, NOISE, model.nv
+    )
 
 
 class Herd:
@@ -31,7 +33,9 @@ class Herd:
         self._copies: list[list[tuple[Array, Array]]] = [[] for _ in range(size)]
         self._controls: list[tuple[Array, Array]] = [(np.zeros(0), np.zeros(0))] * size
         self.steps, self._lowest = np.zeros(size, dtype=int), np.zeros(size)
-        self._ctrl = np.zeros((size, _HINGES + 1))  # The last column takes the empty slots' actions.
+        self._ctrl = np.zeros(
+            (size, _HINGES + 1)
+        )  # The last column takes the empty slots' actions.
         self._state = {
             "xpos": np.zeros((size, TOKENS + 1, 3)),
             "xquat": np.zeros((size, TOKENS + 1, 4)),
@@ -47,10 +51,15 @@ class Herd:
         self.tokens_used = np.zeros((size, TOKENS), dtype=bool)
         self.slots_used = np.zeros((size, TOKENS, SLOTS), dtype=bool)
 
-    def reset(self, place: int, model: mujoco.MjModel, view: View, qpos: Array, qvel: Array) -> None:
+    def reset(
+        self, place: int, model: mujoco.MjModel, view: View, qpos: Array, qvel: Array
+    ) -> None:
         if self.models[place] is not model:
             data = self.data[place] = mujoco.MjData(model)
-            self.models[place], self._controls[place] = model, (data.ctrl, self._ctrl[place, : model.nu])
+            self.models[place], self._controls[place] = (
+                model,
+                (data.ctrl, self._ctrl[place, : model.nu]),
+            )
             sources = {name: getattr(data, name) for name in self._state}
             self._copies[place] = [(self._state[n][place, : len(s)], s) for n, s in sources.items()]
         data = self.data[place]
@@ -60,7 +69,11 @@ class Herd:
         for target, source in self._copies[place]:
             target[...] = source
         self.steps[place], self._lowest[place] = 0, 0.5 * (model.qpos0[2] - FLOOR_TOP - 0.2)
-        self._body[place], self._joint[place], self._motor[place] = view.body, view.joint, view.motor
+        self._body[place], self._joint[place], self._motor[place] = (
+            view.body,
+            view.joint,
+            view.motor,
+        )
         self.tokens_used[place], self.slots_used[place] = view.body > 0, view.joint >= 0
         self._sign[place], self._offset[place] = view.sign * self.slots_used[place], view.offset
         self._low[place], self._width[place] = view.limits[..., 0], np.diff(view.limits)[..., 0]
@@ -72,13 +85,17 @@ class Herd:
         tokens, used = self._description.copy(), self.tokens_used[..., None]
         position, twist = state["xpos"][rows, self._body], state["cvel"][rows, self._body]
         spin, arm = twist[..., :3], position - state["subtree_com"][:, 1:2]
-        swing = spin[..., [1, 2, 0]] * arm[..., [2, 0, 1]] - spin[..., [2, 0, 1]] * arm[..., [1, 2, 0]]
+        swing = (
+            spin[..., [1, 2, 0]] * arm[..., [2, 0, 1]] - spin[..., [2, 0, 1]] * arm[..., [1, 2, 0]]
+        )
         position[..., 0] -= state["xpos"][:, 1:2, 0]
         columns = position, twist[..., 3:] + swing, spin, state["xquat"][rows, self._body]
         tokens[..., :13] = np.concatenate(columns, axis=-1) * used
         angle = state["qpos"][rows[..., None], 7 + self._joint] * self._sign + self._offset
         tokens[..., JOINTS.start + ANGLE :: BLOCK] = (angle - self._low) / self._width
-        tokens[..., JOINTS.start + SPEED :: BLOCK] = state["qvel"][rows[..., None], 6 + self._joint] * self._sign
+        tokens[..., JOINTS.start + SPEED :: BLOCK] = (
+            state["qvel"][rows[..., None], 6 + self._joint] * self._sign
+        )
         return tokens
 
     def step(self, actions: Array, places: list[int] | range) -> tuple[Array, Array]:
@@ -87,7 +104,11 @@ class Herd:
         torso = self._state["xpos"][:, 1]
         before = torso[:, 0].copy()
         for place in places:
-            model, data, (ctrl, wanted) = self.models[place], self.data[place], self._controls[place]
+            model, data, (ctrl, wanted) = (
+                self.models[place],
+                self.data[place],
+                self._controls[place],
+            )
             ctrl[...] = wanted
             mujoco.mj_step(model, data, SUBSTEPS)
             mujoco.mj_comVel(model, data)  # The new velocities, on the poses of the last substep.

@@ -48,7 +48,7 @@ def context_of(view: View) -> Array:
 
     def scaled(values: Array, bounds: tuple[list[float], list[float]]) -> Array:
         low, high = np.array(bounds)
-        return 2 * (values - low) / (high - low + 1e-8) - (low != high)  # type: ignore[no-any-return]
+        return 2 * (values - low) / (high - low + 1e-8) - (low != high)
 
     body = scaled(view.description[:, BODY], _BODY_RANGE) * (view.body > 0)[:, None]
     blocks = view.description[:, JOINTS].reshape(TOKENS, SLOTS, BLOCK)[..., 2:]
@@ -75,14 +75,19 @@ class _Block(nn.Module):
         super().__init__()
         self.heads = shape.heads
         self.self_attn = nn.MultiheadAttention(shape.width, shape.heads)
-        self.linear1, self.linear2 = nn.Linear(shape.width, shape.hidden), nn.Linear(shape.hidden, shape.width)
+        self.linear1, self.linear2 = (
+            nn.Linear(shape.width, shape.hidden),
+            nn.Linear(shape.hidden, shape.width),
+        )
         self.norm1, self.norm2 = nn.LayerNorm(shape.width), nn.LayerNorm(shape.width)
         if shape.family == "modumorph":
             self.norm_context = nn.LayerNorm(shape.width)
 
     def attention(self, source: Tensor, mask: Tensor) -> Tensor:
         cut = 2 * source.shape[-1]
-        projected = functional.linear(source, self.self_attn.in_proj_weight[:cut], self.self_attn.in_proj_bias[:cut])
+        projected = functional.linear(
+            source, self.self_attn.in_proj_weight[:cut], self.self_attn.in_proj_bias[:cut]
+        )
         query, key = map(self._by_head, projected.chunk(2, -1))
         scores = query @ key.mT / math.sqrt(query.shape[-1]) + mask
         # Softmax is several times faster on a CPU when it does not run along a short last axis.
@@ -91,13 +96,15 @@ class _Block(nn.Module):
     def forward(self, x: Tensor, mask: Tensor, fixed: Tensor | None) -> Tensor:
         """`fixed` is ModuMorph's attention, which depends on the description alone."""
         normed, cut = self.norm1(x), 2 * x.shape[-1]
-        value = functional.linear(normed, self.self_attn.in_proj_weight[cut:], self.self_attn.in_proj_bias[cut:])
+        value = functional.linear(
+            normed, self.self_attn.in_proj_weight[cut:], self.self_attn.in_proj_bias[cut:]
+        )
         mixed = (self.attention(normed, mask) if fixed is None else fixed) @ self._by_head(value)
         x = x + self.self_attn.out_proj(mixed.transpose(1, 2).flatten(2))
-        return x + self.linear2(self.linear1(self.norm2(x)).relu())  # type: ignore[no-any-return]
+        return x + self.linear2(self.linear1(self.norm2(x)).relu())
 
     def _by_head(self, x: Tensor) -> Tensor:
-        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # type: ignore[no-any-return]
+        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
 
 class _Transformer(nn.Module):
@@ -107,16 +114,25 @@ class _Transformer(nn.Module):
         block = _Block(shape)
         blocks = nn.ModuleList(copy.deepcopy(block) for _ in range(shape.layers))
         self.transformer_encoder = nn.ModuleDict({"layers": blocks})
-        self.limb_embed, self.decoder = nn.Linear(FEATURES, width), nn.Sequential(nn.Linear(width, outputs))
+        self.limb_embed, self.decoder = (
+            nn.Linear(FEATURES, width),
+            nn.Sequential(nn.Linear(width, outputs)),
+        )
         nn.init.uniform_(self.limb_embed.weight, -0.1, 0.1)
         nn.init.uniform_(self.decoder.get_parameter("0.weight"), -0.01, 0.01)
         nn.init.zeros_(self.decoder.get_parameter("0.bias"))
         if shape.family == "metamorph":
-            self.pos_embedding = nn.ParameterDict({"pe": nn.Parameter(torch.randn(TOKENS, 1, width))})
+            self.pos_embedding = nn.ParameterDict(
+                {"pe": nn.Parameter(torch.randn(TOKENS, 1, width))}
+            )
             return
-        self.context_embed_attention, self.context_embed_HN = (nn.Linear(CONTEXT, width) for _ in range(2))
+        self.context_embed_attention, self.context_embed_HN = (
+            nn.Linear(CONTEXT, width) for _ in range(2)
+        )
         self.context_encoder_attention, self.context_encoder_HN = (
-            nn.Sequential(nn.ReLU(), *(m for _ in range(n) for m in (nn.Linear(width, width), nn.ReLU())))
+            nn.Sequential(
+                nn.ReLU(), *(m for _ in range(n) for m in (nn.Linear(width, width), nn.ReLU()))
+            )
             for n in (2, 1)
         )
         self.hnet_embed_weight = _generator(width, FEATURES * width, 0.1)
@@ -127,26 +143,34 @@ class _Transformer(nn.Module):
     def bound(self, robots: Robots) -> Callable[[Tensor], Tensor]:
         """The network as a function of the tokens, with all that depends on the robots worked out."""
         mask, index = torch.where(robots.used, 0.0, -1e9)[:, None, None, :], robots.index
-        scale, blocks = math.sqrt(self.shape.width), [m for m in self.modules() if isinstance(m, _Block)]
+        scale, blocks = (
+            math.sqrt(self.shape.width),
+            [m for m in self.modules() if isinstance(m, _Block)],
+        )
         if self.shape.family == "metamorph":
             fixed, decode = [None] * len(blocks), self.decoder
 
             def embed(tokens: Tensor) -> Tensor:
                 x = self.limb_embed(tokens) * scale + self.pos_embedding["pe"][: tokens.shape[1], 0]
                 return functional.dropout(x, self.shape.dropout, self.training)
+
         else:
             keys = self.context_encoder_attention(self.context_embed_attention(robots.context))
-            fixed = [block.attention(block.norm_context(keys), mask)[index] for block in blocks]  # type: ignore[misc]
+            fixed = [block.attention(block.norm_context(keys), mask)[index] for block in blocks]
             code = self.context_encoder_HN(self.context_embed_HN(robots.context))
-            embed = _per_token(self.hnet_embed_weight(code) * scale, self.hnet_embed_bias(code) * scale, index)  # type: ignore[assignment]
-            decode = _per_token(self.hnet_decoder_weight[0](code), self.hnet_decoder_bias[0](code), index)  # type: ignore[assignment]
+            embed = _per_token(
+                self.hnet_embed_weight(code) * scale, self.hnet_embed_bias(code) * scale, index
+            )
+            decode = _per_token(
+                self.hnet_decoder_weight[0](code), self.hnet_decoder_bias[0](code), index
+            )
         mask = mask[index]
 
         def network(tokens: Tensor) -> Tensor:
             x = embed(tokens)
             for block, attention in zip(blocks, fixed, strict=True):
                 x = block(x, mask, attention)
-            return decode(x)  # type: ignore[no-any-return]
+            return decode(x)
 
         return network
 
@@ -166,7 +190,9 @@ def _per_token(weight: Tensor, bias: Tensor, index: Tensor) -> Callable[[Tensor]
         return lambda x: (x.unsqueeze(2) @ own).squeeze(2) + bias
 
     def by_robot(x: Tensor) -> Tensor:
-        groups = x.transpose(0, 1).split(torch.bincount(index, minlength=len(weight)).tolist(), dim=1)
+        groups = x.transpose(0, 1).split(
+            torch.bincount(index, minlength=len(weight)).tolist(), dim=1
+        )
         products = [group @ matrix for group, matrix in zip(groups, weight.unbind(), strict=True)]
         return torch.cat(products, dim=1).transpose(0, 1) + bias
 
@@ -184,7 +210,9 @@ class ActorCritic(nn.Module):
         self.mu_net = _Transformer(shape, SLOTS + shape.shared)
         if not shape.shared:
             self.v_net = _Transformer(shape, 1)
-        self.log_std = nn.Parameter(torch.full((1, TOKENS * SLOTS), math.log(deviation)), requires_grad=False)
+        self.log_std = nn.Parameter(
+            torch.full((1, TOKENS * SLOTS), math.log(deviation)), requires_grad=False
+        )
 
     def actor(self, robots: Robots) -> Callable[[Tensor], Tensor]:
         """The mean action as a function of the tokens, for as long as these episodes last."""

@@ -38,12 +38,16 @@ class Moments:
     def update(self, batch: Array) -> None:
         size, step = len(batch), batch.mean(axis=0) - self.mean
         share = size / (self.count + size)
-        self.var = (1 - share) * self.var + share * batch.var(axis=0) + share * (1 - share) * step**2
+        self.var = (
+            (1 - share) * self.var + share * batch.var(axis=0) + share * (1 - share) * step**2
+        )
         self.mean, self.count = self.mean + share * step, self.count + size
 
 
 def normalised(tokens: Array, mean: Array, var: Array) -> torch.Tensor:
-    return torch.from_numpy(((tokens - mean) / np.sqrt(var + 1e-8)).astype(np.float32)).clamp_(-10, 10)
+    return torch.from_numpy(((tokens - mean) / np.sqrt(var + 1e-8)).astype(np.float32)).clamp_(
+        -10, 10
+    )
 
 
 @dataclass
@@ -60,11 +64,18 @@ class Weights:
 
     def save(self, path: PathLike, extra: dict[str, torch.Tensor] | None = None) -> None:
         """`extra` holds the optimiser's state, for resuming."""
-        tensors = {name: value.cpu().contiguous() for name, value in self.network.state_dict().items()}
-        tensors |= {f"moments.{name}": torch.tensor(np.asarray(v)) for name, v in asdict(self.moments).items()}
+        tensors = {
+            name: value.cpu().contiguous() for name, value in self.network.state_dict().items()
+        }
+        tensors |= {
+            f"moments.{name}": torch.tensor(np.asarray(v))
+            for name, v in asdict(self.moments).items()
+        }
         tensors |= {f"extra.{name}": value.cpu() for name, value in (extra or {}).items()}
         header = {"format": FORMAT, "shape": asdict(self.network.shape), "about": self.about}
-        files.write_atomically(path, safetensors.torch.save(tensors, {"certify": json.dumps(header)}))
+        files.write_atomically(
+            path, safetensors.torch.save(tensors, {"certify": json.dumps(header)})
+        )
 
 
 def shipped() -> dict[str, Path]:
@@ -100,10 +111,14 @@ def load_with_extra(path: Path) -> tuple[Weights, dict[str, torch.Tensor]]:
         raise FileError(path, f"not a safetensors file ({error}).") from error
     described = files.parse_json(header, path, "policy-v1")
     try:
-        mean, var, count = (tensors.pop(f"moments.{name}").numpy() for name in ("mean", "var", "count"))
+        mean, var, count = (
+            tensors.pop(f"moments.{name}").numpy() for name in ("mean", "var", "count")
+        )
     except KeyError as error:
         raise FileError(path, "it has no observation statistics.") from error
-    extra = {n.removeprefix("extra."): tensors.pop(n) for n in list(tensors) if n.startswith("extra.")}
+    extra = {
+        n.removeprefix("extra."): tensors.pop(n) for n in list(tensors) if n.startswith("extra.")
+    }
     network = _network(Shape(**described["shape"]), tensors, path)
     return Weights(network, Moments(mean, var, float(count)), described["about"]), extra
 
@@ -115,5 +130,7 @@ def _network(shape: Shape, tensors: dict[str, torch.Tensor], path: Path) -> Acto
     try:
         network.load_state_dict(tensors)
     except RuntimeError as error:
-        raise FileError(path, f"its weights do not fit {shape.family}: {' '.join(str(error).split())[:300]}") from error
+        raise FileError(
+            path, f"its weights do not fit {shape.family}: {' '.join(str(error).split())[:300]}"
+        ) from error
     return network.eval()

@@ -20,7 +20,9 @@ def splits(folder: Path | None) -> tuple[list[Path], list[Path]]:
     """The robots in `train/xml`, and those in `test/xml` under other names. Or those in one folder."""
     if folder is None or not folder.is_dir():
         raise CertifyError("Give the folder of UNIMAL robots with --robots.")
-    train, test, own, flat = (sorted(folder.glob(f"{place}*.xml")) for place in ("train/xml/", "test/xml/", "xml/", ""))
+    train, test, own, flat = (
+        sorted(folder.glob(f"{place}*.xml")) for place in ("train/xml/", "test/xml/", "xml/", "")
+    )
     train = train or own or flat
     return train, [robot for robot in test if robot.stem not in {other.stem for other in train}]
 

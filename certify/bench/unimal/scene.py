@@ -20,11 +20,16 @@ def scene(description: Description) -> mujoco.MjModel:
     """The robot with a floor, parents and children not colliding, and no excludes or sensors."""
     _check_walker(description)
     root = copy.deepcopy(description.root)
-    for element in root.xpath("contact | sensor | keyframe | option | size | .//body//site"):  # type: ignore[union-attr]
-        element.getparent().remove(element)  # type: ignore[union-attr, arg-type]
+    for element in root.xpath("contact | sensor | keyframe | option | size | .//body//site"):
+        element.getparent().remove(element)
     etree.SubElement(root, "option", timestep="0.005")
     etree.SubElement(root, "size", memory="400K")
-    floor = {"type": "box", "size": f"100 100 {FLOOR_TOP}", "condim": "3", "friction": "0.7 0.1 0.1"}
+    floor = {
+        "type": "box",
+        "size": f"100 100 {FLOOR_TOP}",
+        "condim": "3",
+        "friction": "0.7 0.1 0.1",
+    }
     etree.SubElement(etree.SubElement(root, "worldbody"), "geom", floor)
     model = mjcf.compile_tree(mjcf.without_large_textures(root), description.path, [], Origins())[1]
     model.qpos0[2] += FLOOR_TOP
@@ -37,10 +42,14 @@ def _check_walker(description: Description) -> None:
     types = [link.type for link in description.mechanism.links[1:]]
     driven = sorted(part.refs for part in description.mechanism.parts["actuator"])
     needs = {
-        "to be MJCF with a free joint on its one root": description.format == "mjcf"
-        and types[:1] == ["free"]
-        and (model.body_rootid[1:] == 1).all(),
-        "one or two hinges on each limb": set(types[1:]) == {"hinge"} and set(model.body_jntnum[2:]) <= {1, 2},
+        "to be MJCF with a free joint on its one root": (
+            description.format == "mjcf"
+            and types[:1] == ["free"]
+            and (model.body_rootid[1:] == 1).all()
+        ),
+        "one or two hinges on each limb": (
+            set(types[1:]) == {"hinge"} and set(model.body_jntnum[2:]) <= {1, 2}
+        ),
         "limits on every hinge": model.jnt_limited[1:].all(),
         "one motor for each hinge": driven == [(("joint", n),) for n in range(2, len(types) + 1)],
         "one geom on each body": (model.body_geomnum[1:] == 1).all(),

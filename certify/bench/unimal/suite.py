@@ -40,7 +40,9 @@ class Unimal(Suite):
     def robots(self, folder: Path | None, policy: str) -> tuple[list[Path], list[Path]]:
         train, test = splits(folder)
         known = self._loaded(policy).about.get("robots", ())
-        return [robot for robot in train if robot.stem in known] or train, [r for r in test if r.stem not in known]
+        return [robot for robot in train if robot.stem in known] or train, [
+            r for r in test if r.stem not in known
+        ]
 
     @torch.inference_mode()
     def score(self, policy: str, episodes: list[Episode]) -> list[float]:
@@ -50,13 +52,21 @@ class Unimal(Suite):
         randoms = [np.random.default_rng(episode.seed) for episode in episodes]
         views = [_view(episode, canonical) for episode in episodes]
         for place, episode in enumerate(episodes):
-            herd.reset(place, walker(episode.robot)[0], views[place], *_start(episode, randoms[place]))
+            herd.reset(
+                place, walker(episode.robot)[0], views[place], *_start(episode, randoms[place])
+            )
         width = int(herd.tokens_used.sum(axis=1).max())
-        mean, var = np.array([_moments(episode, weights.moments) for episode in episodes]).swapaxes(0, 1)[:, :, :width]
+        mean, var = np.array([_moments(episode, weights.moments) for episode in episodes]).swapaxes(
+            0, 1
+        )[:, :, :width]
         contexts = torch.from_numpy(np.array([context_of(view)[:width] for view in views]))
-        act = weights.network.actor(Robots(contexts, torch.tensor(herd.tokens_used[:, :width]), torch.arange(len(views))))
+        act = weights.network.actor(
+            Robots(contexts, torch.tensor(herd.tokens_used[:, :width]), torch.arange(len(views)))
+        )
         deviation = weights.network.log_std.exp().numpy().reshape(TOKENS, SLOTS)
-        noise = np.array([random.standard_normal((HORIZON, TOKENS, SLOTS), np.float32) for random in randoms])
+        noise = np.array(
+            [random.standard_normal((HORIZON, TOKENS, SLOTS), np.float32) for random in randoms]
+        )
         returns, alive = np.zeros(len(episodes)), np.ones(len(episodes), dtype=bool)
         for step in range(HORIZON):
             actions = noise[:, step] * deviation * (episodes[0].treatment != "nothing")
@@ -67,17 +77,23 @@ class Unimal(Suite):
             alive &= ~fallen
             if not alive.any():
                 break
-        return returns.tolist()  # type: ignore[no-any-return]
+        return returns.tolist()
 
     def interface_gap(self, episode: Episode) -> float:
         """Take both robots through a few of the same actions, and compare what the policy sees."""
-        gauge: GaugeMap = episode.gauge  # type: ignore[assignment]
+        gauge: GaugeMap = episode.gauge
         (first, own), (second, theirs) = walker(episode.original), walker(episode.robot)
         herd, random = Herd(2), np.random.default_rng(episode.seed)
         qpos, qvel = start_state(first, random)
         qpos[2] += 1  # In the air, where no contact can amplify rounding.
         herd.reset(0, first, own, qpos, qvel)
-        herd.reset(1, second, theirs.through(gauge.inverse()), gauge.positions(qpos), gauge.velocities(qvel, qpos))
+        herd.reset(
+            1,
+            second,
+            theirs.through(gauge.inverse()),
+            gauge.positions(qpos),
+            gauge.velocities(qvel, qpos),
+        )
         for _ in range(2):
             herd.step(np.repeat(random.uniform(-0.3, 0.3, (1, TOKENS, SLOTS)), 2, axis=0), [0, 1])
         return float(np.abs(np.diff(herd.observe(), axis=0)).max())

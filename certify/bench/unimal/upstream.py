@@ -21,7 +21,11 @@ from certify.errors import FileError
 from certify.spatial import Array
 
 _ARRAYS = [
-    *((getattr(np._core.multiarray, name), f"numpy.{core}.multiarray.{name}") for core in ("core", "_core") for name in ("_reconstruct", "scalar")),
+    *(
+        (getattr(np._core.multiarray, name), f"numpy.{core}.multiarray.{name}")
+        for core in ("core", "_core")
+        for name in ("_reconstruct", "scalar")
+    ),
     np.ndarray,
     np.dtype,
     np.dtypes.Float64DType,
@@ -36,25 +40,44 @@ def _stand_in(name: str) -> type:
     return type("Inert", (), {"__init__": lambda *_: None})
 
 
-def read_checkpoint(path: Path) -> tuple[Shape, dict[str, torch.Tensor], tuple[Array, Array, float]]:
+def read_checkpoint(
+    path: Path,
+) -> tuple[Shape, dict[str, torch.Tensor], tuple[Array, Array, float]]:
     try:
         named = torch.serialization.get_unsafe_globals_in_checkpoint(path)
         stand_ins = [(_stand_in(name), name) for name in named if not name.startswith("numpy")]
         with torch.serialization.safe_globals([*_ARRAYS, *stand_ins]):
             module, statistics = torch.load(path, "cpu", weights_only=True)
         tensors, own = _parameters(module), statistics["proprioceptive"]
-        mean, var = (np.asarray(values, dtype=float).reshape(TOKENS, FEATURES) for values in (own.mean, own.var))
-        layers = module._modules["mu_net"]._modules["transformer_encoder"]._modules["layers"]._modules
+        mean, var = (
+            np.asarray(values, dtype=float).reshape(TOKENS, FEATURES)
+            for values in (own.mean, own.var)
+        )
+        layers = (
+            module._modules["mu_net"]._modules["transformer_encoder"]._modules["layers"]._modules
+        )
         hidden, width = tensors["mu_net.transformer_encoder.layers.0.linear1.weight"].shape
         heads = int(layers["0"]._modules["self_attn"].num_heads)
-    except (pickle.UnpicklingError, RuntimeError, ValueError, TypeError, LookupError, AttributeError, EOFError) as error:
-        raise FileError(path, "not a MetaMorph or ModuMorph checkpoint with observation statistics.") from error
+    except (
+        pickle.UnpicklingError,
+        RuntimeError,
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        EOFError,
+    ) as error:
+        raise FileError(
+            path, "not a MetaMorph or ModuMorph checkpoint with observation statistics."
+        ) from error
     family = "modumorph" if "mu_net.hnet_embed_weight.weight" in tensors else "metamorph"
     return Shape(family, width, len(layers), heads, hidden), tensors, (mean, var, float(own.count))
 
 
 def _parameters(module: Any, prefix: str = "") -> dict[str, torch.Tensor]:
-    found = {prefix + name: value.data for name, value in module._parameters.items() if value is not None}
+    found = {
+        prefix + name: value.data for name, value in module._parameters.items() if value is not None
+    }
     for name, child in module._modules.items():
         found |= {} if child is None else _parameters(child, f"{prefix}{name}.")
     return found

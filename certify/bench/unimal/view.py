@@ -52,8 +52,15 @@ class View:
         body, geom = np.arange(1, TOKENS + 1) * (np.arange(TOKENS) < count), model.body_geomadr[1:]
         joint, motor = np.full((TOKENS, SLOTS), -1), np.full((TOKENS, SLOTS), -1)
         description, blocks = np.zeros((TOKENS, FEATURES)), np.zeros((TOKENS, SLOTS, BLOCK))
-        columns = [model.body_pos[1:], model.body_ipos[1:], model.body_iquat[1:], model.geom_quat[geom]]
-        description[:count, BODY] = np.column_stack([*columns, model.body_mass[1:], model.geom_size[geom, :2]])
+        columns = [
+            model.body_pos[1:],
+            model.body_ipos[1:],
+            model.body_iquat[1:],
+            model.geom_quat[geom],
+        ]
+        description[:count, BODY] = np.column_stack(
+            [*columns, model.body_mass[1:], model.geom_size[geom, :2]]
+        )
         for actuator, hinge in enumerate(model.actuator_trnid[:, 0]):
             at = model.jnt_bodyid[hinge] - 1, _slot(model, hinge)
             joint[at], motor[at] = hinge - 1, actuator
@@ -82,7 +89,11 @@ class View:
         hinges = sorted(gauge.blocks["positions"], key=lambda block: block.start_a)[1:]
         table = np.array([(b.start_b, b.matrix[0, 0], b.offset[0]) for b in hinges])[self.joint]
         places = np.where(self.joint >= 0, table[..., 0], np.inf).min(axis=1)
-        return np.concatenate([[0], 1 + np.argsort(places[1:], kind="stable")]), table[..., 1], table[..., 2]
+        return (
+            np.concatenate([[0], 1 + np.argsort(places[1:], kind="stable")]),
+            table[..., 1],
+            table[..., 2],
+        )
 
     def through(self, gauge: GaugeMap) -> View:
         return self.changed(*self.change_to(gauge))
@@ -98,7 +109,9 @@ class View:
         while waiting:
             order.append(waiting.pop())
             children = np.flatnonzero((self.parent == self.body[order[-1]]) & (self.body > 0))
-            waiting += (random.permutation(children) if "order" in kinds else children[::-1]).tolist()
+            waiting += (
+                random.permutation(children) if "order" in kinds else children[::-1]
+            ).tolist()
         return self.changed(np.array([*order, *range(len(order), TOKENS)]), sign, offset)
 
 

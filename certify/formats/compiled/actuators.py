@@ -22,7 +22,11 @@ ACTUATOR_FIELDS = (
     ("history", "actuator_history", ""),
 )
 _STATE = (("early activation", "actuator_actearly", ""), ("states", "actuator_actnum", ""))
-_PID_INPUTS = ((1, "control range", "control"), (2, "velocity range", "rate"), (4, "ff range", "rate"))
+_PID_INPUTS = (
+    (1, "control range", "control"),
+    (2, "velocity range", "rate"),
+    (4, "ff range", "rate"),
+)
 
 
 def actuators(skeleton: Skeleton) -> tuple[Part, ...]:
@@ -75,12 +79,16 @@ def _force_law(skeleton: Skeleton, index: int, part: Part) -> Part:
             values["length range"] = Value(LAYER, lengths, "", "position")
             acceleration = max(skeleton["actuator_acc0"][output], mujoco.mjMINVAL)
             gain, bias = (
-                [*p[:2], p[2] if p[2] >= 0 else p[3] / acceleration, 0.0, *p[4:]]
-                if type_ == "muscle"
-                else p
+                (
+                    [*p[:2], p[2] if p[2] >= 0 else p[3] / acceleration, 1.0, *p[4:]]
+                    if type_ == "muscle"
+                    else p
+                )
                 for p, type_ in ((gain, gain_type), (bias, bias_type))
             )
-        if not is_pid and not (gain_type in ("muscle", "fixed") and bias_type in ("muscle", "none")):
+        if not is_pid and not (
+            gain_type in ("muscle", "fixed") and bias_type in ("muscle", "none")
+        ):
             values["zero of length"] = Value(LAYER, (0.0,), "", "position")
         for quantity, numbers in (("gain", gain), ("bias", bias), ("dynamics", time)):
             values[f"{quantity} parameters"] = Value(LAYER, tuple(numbers))

@@ -51,7 +51,10 @@ def _tendon(skeleton: Skeleton, tendon: int) -> Part:
         values["spring rest"] = Value(LAYER, tuple(rest), unit, "position")
     if type_ == "spatial":
         values["pulls only"] = Value(LAYER, str(rest[0] == 0 < rest[1]).lower())
-    capped, forces = skeleton["tendon_actfrclimited"][tendon], skeleton["tendon_actfrcrange"][tendon]
+    capped, forces = (
+        skeleton["tendon_actfrclimited"][tendon],
+        skeleton["tendon_actfrcrange"][tendon],
+    )
     values["effort"] = interval("actuation", capped, forces, "", "signed")
 
     first = skeleton["tendon_adr"][tendon]

@@ -51,7 +51,16 @@ def geoms(skeleton: Skeleton) -> tuple[Part, ...]:
         name, source = skeleton.name("geom", geom), skeleton.source("geom", geom)
         address = {"geom": range(geom, geom + 1)}
         parts.append(
-            Part("geom", name, "contact", type_, values, tuple(mounts), address=address, source=source)
+            Part(
+                "geom",
+                name,
+                "contact",
+                type_,
+                values,
+                tuple(mounts),
+                address=address,
+                source=source,
+            )
         )
     return tuple(parts)
 
@@ -90,4 +99,4 @@ def collision_matrix(skeleton: Skeleton) -> NDArray[np.bool_]:
     for pair in zip(skeleton["pair_geom1"], skeleton["pair_geom2"], strict=True):
         first, second = (skeleton.colliders[geom] for geom in pair)
         allowed[first, second] = allowed[second, first] = False  # Compared as a part of its own.
-    return allowed  # type: ignore[no-any-return]
+    return allowed

@@ -71,7 +71,7 @@ def interval(layer: str, active: bool, bounds: list[float], unit: str, rule: str
     """A range that the file may have switched off."""
     if not active:
         return Value(layer, "unlimited")
-    return Value(layer, tuple(bounds), unit, rule)  # type: ignore[arg-type]
+    return Value(layer, tuple(bounds), unit, rule)
 
 
 def spring(skeleton: Skeleton, prefix: str, index: int) -> dict[str, Value]:

@@ -116,7 +116,9 @@ def _drag(skeleton: Skeleton, body: int) -> list[Part]:
             values = skeleton.values("passive", geom, [*table, ("shape", "geom_type", "")])
             mount = frame_mount("passive", "", *skeleton.frame("geom", geom))
             name, source = skeleton.name("geom", geom), skeleton.source("geom", geom)
-            parts.append(Part("load", name, "passive", "ellipsoid", values, (mount,), source=source))
+            parts.append(
+                Part("load", name, "passive", "ellipsoid", values, (mount,), source=source)
+            )
     if parts:
         return parts
     link, frame = skeleton.frame("body", body)

@@ -28,7 +28,16 @@ _OF_COORDINATE = {
     "ballangvel": "ball velocity",
 }
 _AT_SITE = ("accelerometer", "velocimeter", "gyro", "force", "torque", "magnetometer")
-_CONTACT_DATA = ("same", "3 same", "3 same", "same", "hit point", "vector", "vector", *["3 same"] * 2)
+_CONTACT_DATA = (
+    "same",
+    "3 same",
+    "3 same",
+    "same",
+    "hit point",
+    "vector",
+    "vector",
+    *["3 same"] * 2,
+)
 _RAY_DATA = ("same", "vector", "point", "hit point", "vector", "same")
 
 
@@ -49,9 +58,11 @@ def sensors(skeleton: Skeleton) -> tuple[Part, ...]:
             source=source,
         )
         subject, reference = (
-            (word(mujoco.mjtObj, skeleton[f"sensor_{key}type"][index]), at)
-            if (at := skeleton[f"sensor_{key}id"][index]) >= 0
-            else ("", -1)
+            (
+                (word(mujoco.mjtObj, skeleton[f"sensor_{key}type"][index]), at)
+                if (at := skeleton[f"sensor_{key}id"][index]) >= 0
+                else ("", -1)
+            )
             for key in ("obj", "ref")
         )
         aimed = None

@@ -85,9 +85,9 @@ def hull_ids(model: mujoco.MjModel, mesh: int) -> Array:
 
 
 def _hull(model: mujoco.MjModel, mesh: int) -> Array:
-    return mesh_of(model, mesh)[0][hull_ids(model, mesh)]  # type: ignore[index]
+    return mesh_of(model, mesh)[0][hull_ids(model, mesh)]
 
 
 def _surface(model: mujoco.MjModel, mesh: int) -> Array:
     vertices, faces = mesh_of(model, mesh)
-    return np.concatenate([vertices, vertices[faces].mean(axis=1)])  # type: ignore[index]
+    return np.concatenate([vertices, vertices[faces].mean(axis=1)])

@@ -20,7 +20,17 @@ UNNAMED = "\u2063"
 
 _OBJECTS = {
     kind: getattr(mujoco.mjtObj, f"mjOBJ_{kind.upper()}")
-    for kind in ("body", "joint", "geom", "site", "pair", "tendon", "equality", "actuator", "sensor")
+    for kind in (
+        "body",
+        "joint",
+        "geom",
+        "site",
+        "pair",
+        "tendon",
+        "equality",
+        "actuator",
+        "sensor",
+    )
 }
 
 #: Rows of quantity, field of the compiled model, and unit.

@@ -72,7 +72,9 @@ class Robot:
     def axis(self, joint: Element) -> Array:
         axis = np.array(self.numbers(joint.find("axis"), "xyz", "1 0 0", 3))
         if spatial.norm(axis) < 1e-12:
-            raise self.fault(joint, f"the axis of joint {joint.get('name')!r} is zero. Give it a direction.")
+            raise self.fault(
+                joint, f"the axis of joint {joint.get('name')!r} is zero. Give it a direction."
+            )
         return axis / spatial.norm(axis)
 
     def inertia(self, link: Element) -> Inertia:
@@ -108,7 +110,9 @@ class Robot:
         element = joint.find(role)
         name = None if element is None else element.get("link")
         if name is None or name not in self.links:
-            raise self.fault(joint, f"the {role} link {name!r} of joint {joint.get('name')!r} does not exist.")
+            raise self.fault(
+                joint, f"the {role} link {name!r} of joint {joint.get('name')!r} does not exist."
+            )
         return name
 
     @cached_property
@@ -121,20 +125,32 @@ class Robot:
         for name, joint in self.joints.items():
             if joint.get("type") not in JOINT_TYPES:
                 choices = ", ".join(JOINT_TYPES)
-                raise self.fault(joint, f"joint {name!r} has the type {joint.get('type')!r}. Choose from: {choices}.")
+                raise self.fault(
+                    joint,
+                    f"joint {name!r} has the type {joint.get('type')!r}. Choose from: {choices}.",
+                )
             child = self.end(joint, "child")
             if child in carriers:
-                raise self.fault(joint, f"link {child!r} has two parents, which makes a cycle. A URDF is a tree.")
+                raise self.fault(
+                    joint, f"link {child!r} has two parents, which makes a cycle. A URDF is a tree."
+                )
             carriers[child] = joint
             graph.add_edge(self.end(joint, "parent"), child)
         if not nx.is_directed_acyclic_graph(graph):
             cycle = [edge[1] for edge in nx.find_cycle(graph)]
-            raise self.fault(carriers[cycle[0]], f"the links {', '.join(cycle[:8])} form a cycle. A URDF is a tree.")
+            raise self.fault(
+                carriers[cycle[0]],
+                f"the links {', '.join(cycle[:8])} form a cycle. A URDF is a tree.",
+            )
         first, *others = (name for name in self.links if name not in carriers)
         if others:
-            raise self.fault(self.links[others[0]], f"no joint connects link {others[0]!r} to {first!r}.")
+            raise self.fault(
+                self.links[others[0]], f"no joint connects link {others[0]!r} to {first!r}."
+            )
         if nx.dag_longest_path_length(graph) > xml.MAX_DEPTH:
-            raise self.fault(self.root, f"a chain of links is longer than the limit of {xml.MAX_DEPTH:,}.")
+            raise self.fault(
+                self.root, f"a chain of links is longer than the limit of {xml.MAX_DEPTH:,}."
+            )
         return [(carriers.get(name), name) for name in nx.dfs_preorder_nodes(graph, first)]
 
     def refuse_xacro(self) -> None:
@@ -144,4 +160,7 @@ class Robot:
                 substitutes = any("${" in text or "$(arg" in text for text in element.values())
                 if "xacro" in str(element.tag) or (substitutes and top.tag in ("link", "joint")):
                     command = f"xacro {self.path.name} > expanded.urdf"
-                    raise self.fault(element, f"an unexpanded xacro file. Run `pip install xacro`, then `{command}`.")
+                    raise self.fault(
+                        element,
+                        f"an unexpanded xacro file. Run `pip install xacro`, then `{command}`.",
+                    )

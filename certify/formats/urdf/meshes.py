@@ -23,10 +23,14 @@ def find(name: str, folder: Path, packages: Mapping[str, PathLike]) -> Path | No
     if name.startswith("package://"):
         package, _, rest = name.removeprefix("package://").partition("/")
         if package in packages:
-            places = [folder / os.path.relpath(Path(packages[package], rest).resolve(), folder.resolve())]
+            places = [
+                folder / os.path.relpath(Path(packages[package], rest).resolve(), folder.resolve())
+            ]
         else:
             real = folder.resolve()
-            above = [(folder.joinpath(*[".."] * n), f.name) for n, f in enumerate([real, *real.parents])]
+            above = [
+                (folder.joinpath(*[".."] * n), f.name) for n, f in enumerate([real, *real.parents])
+            ]
             places = [place / rest for place, own in above if own == package]
             places += [place / package / rest for place, _ in above]
     return next((place for place in places if os.path.isfile(place)), None)

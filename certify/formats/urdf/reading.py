@@ -40,7 +40,10 @@ def read(
     robot.refuse_xacro()
     xml.check_size(root, robot.path, "link", "collision")
     names = [mesh.get("filename", "") for mesh in root.iterfind("link/*/geometry/mesh")]
-    found = {n: None if n in unread else meshes.find(n, robot.path.parent, packages) for n in dict.fromkeys(names)}
+    found = {
+        n: None if n in unread else meshes.find(n, robot.path.parent, packages)
+        for n in dict.fromkeys(names)
+    }
     builder = _Builder(robot, reader, found)
     grounded = robot.descent[0][1] == "world" or any(
         joint.get("type") == "floating" and robot.end(joint, "parent") == robot.descent[0][1]
@@ -61,7 +64,16 @@ def read(
     ignored = tuple(f"<{tag}> elements" for tag in sorted(tags - {"link", "joint", "material"}))
     notes = tuple(builder.notes)
     return Description(
-        robot.path, "urdf", reader.digests, model, mechanism, root, builder.origins, notes, found, ignored
+        robot.path,
+        "urdf",
+        reader.digests,
+        model,
+        mechanism,
+        root,
+        builder.origins,
+        notes,
+        found,
+        ignored,
     )
 
 
@@ -103,7 +115,9 @@ class _Builder:
             label = f"{UNNAMED}world{UNNAMED}" if name == "world" else name
             body = bodies[name] = above.add_body(name=label, **_placement(placed))
             welded = joint is not None and type_ == "fixed"
-            holders[name] = (holders[parent][0], holders[parent][1] @ pose) if welded else (name, spatial.EYE4)
+            holders[name] = (
+                (holders[parent][0], holders[parent][1] @ pose) if welded else (name, spatial.EYE4)
+            )
             if joint is not None:
                 self._add_joint(body, joint, free)
             elif floats:
@@ -123,23 +137,36 @@ class _Builder:
     def _note_impossible(self, name: str, inertia: Inertia) -> None:
         low, middle, high = inertia.principal[0].tolist()
         if inertia.mass < 0 or min(low, low + middle - high) < -1e-6 * abs(high):
-            self.notes.append(f"{self.robot.path.name}: no real body has the inertia of link {name!r}")
+            self.notes.append(
+                f"{self.robot.path.name}: no real body has the inertia of link {name!r}"
+            )
 
     def _add_joint(self, body: Any, joint: Element, free: bool) -> None:
         robot, name, type_ = self.robot, joint.get("name", ""), joint.get("type")
         axes: list[tuple[str, Any, Array]] = []
         if type_ in SCALAR_TYPES:
-            axes = [(name, _J.mjJNT_SLIDE if type_ == "prismatic" else _J.mjJNT_HINGE, robot.axis(joint))]
+            axes = [
+                (
+                    name,
+                    _J.mjJNT_SLIDE if type_ == "prismatic" else _J.mjJNT_HINGE,
+                    robot.axis(joint),
+                )
+            ]
         elif type_ == "planar":
             normal = robot.axis(joint)
             second = spatial.perpendicular(normal)
             slides = spatial.cross(second, normal), second
-            axes = [(f"{name}:{c}", _J.mjJNT_SLIDE, axis) for c, axis in zip("xy", slides, strict=True)]
+            axes = [
+                (f"{name}:{c}", _J.mjJNT_SLIDE, axis) for c, axis in zip("xy", slides, strict=True)
+            ]
             axes.append((f"{name}:angle", _J.mjJNT_HINGE, normal))
         elif free:
             axes = [(name, _J.mjJNT_FREE, spatial.EYE3[2])]
         elif type_ == "floating":
-            axes = [(f"{name}:{c}", _J.mjJNT_SLIDE, axis) for c, axis in zip("xyz", spatial.EYE3, strict=True)]
+            axes = [
+                (f"{name}:{c}", _J.mjJNT_SLIDE, axis)
+                for c, axis in zip("xyz", spatial.EYE3, strict=True)
+            ]
             axes.append((f"{name}:angle", _J.mjJNT_BALL, spatial.EYE3[2]))
         for label, kind, axis in axes:
             made = body.add_joint(name=label, type=kind, axis=axis)
@@ -161,20 +188,28 @@ class _Builder:
             self._set_mesh(geom, shape)
             return
         if shape.tag == "box":
-            geom.type, size = _G.mjGEOM_BOX, [side / 2 for side in robot.numbers(shape, "size", count=3)]
+            geom.type, size = (
+                _G.mjGEOM_BOX,
+                [side / 2 for side in robot.numbers(shape, "size", count=3)],
+            )
         elif shape.tag == "sphere":
             geom.type, size = _G.mjGEOM_SPHERE, [robot.number(shape, "radius")]
         elif shape.tag in ("cylinder", "capsule"):
             geom.type = _G.mjGEOM_CYLINDER if shape.tag == "cylinder" else _G.mjGEOM_CAPSULE
             size = [robot.number(shape, "radius"), robot.number(shape, "length") / 2]
         else:
-            raise robot.fault(shape, f"<{shape.tag}> is no URDF shape. Use box, sphere, cylinder or mesh.")
+            raise robot.fault(
+                shape, f"<{shape.tag}> is no URDF shape. Use box, sphere, cylinder or mesh."
+            )
         if min(size) < 0:
             raise robot.fault(shape, f"<{shape.tag}> has a negative size.")
         geom.size = [max(side, 1e-9) for side in size] + [0.0] * (3 - len(size))
 
     def _set_mesh(self, geom: Any, shape: Element) -> None:
-        name, scale = shape.get("filename", ""), tuple(self.robot.numbers(shape, "scale", "1 1 1", 3))
+        name, scale = (
+            shape.get("filename", ""),
+            tuple(self.robot.numbers(shape, "scale", "1 1 1", 3)),
+        )
         if not all(scale):
             raise self.robot.fault(shape, "a mesh has a scale of zero.")
         file = self.found[name]
@@ -183,7 +218,9 @@ class _Builder:
             self._hulls[name] = meshes.hull(file, self.reader, pinned) if file else None
         if (corners := self._hulls[name]) is None:
             geom.size = [1e-3, 0, 0]
-            known = {"file": name} if file is None else {"digest": files.sha256(files.read_bytes(file))}
+            known = (
+                {"file": name} if file is None else {"digest": files.sha256(files.read_bytes(file))}
+            )
             self.extras[geom.name] |= {key: Value("contact", text) for key, text in known.items()}
             self.extras[geom.name]["scale"] = Value("contact", scale)
             return
@@ -201,7 +238,9 @@ class _Builder:
                 continue
             leader = robot.joints.get(mimic.get("joint", ""))
             if leader is None or leader is joint:
-                self.notes.append(f"{robot.path.name}: joint {name!r} mimics no other joint that exists")
+                self.notes.append(
+                    f"{robot.path.name}: joint {name!r} mimics no other joint that exists"
+                )
                 continue
             moving = leader.get("type") in SCALAR_TYPES
             made = self.spec.add_equality(
@@ -211,7 +250,10 @@ class _Builder:
                 name2=leader.get("name") if moving else "",
             )
             made.data[:] = 0
-            made.data[:2] = robot.number(mimic, "offset", "0"), robot.number(mimic, "multiplier", "1")
+            made.data[:2] = (
+                robot.number(mimic, "offset", "0"),
+                robot.number(mimic, "multiplier", "1"),
+            )
             self.origins.sources["equality", made.name] = robot.source(mimic)
 
 

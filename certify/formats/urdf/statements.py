@@ -48,7 +48,9 @@ def restated(mechanism: Mechanism, robot: Robot, extras: dict[str, dict[str, Val
         elif element is None and link.type == "slide":
             values["part of"] = Value("", "a planar or floating joint")  # In no layer: only a mark.
         links.append(replace(link, joint=replace(link.joint, values=values)))
-    geoms = tuple(_geom(robot, mechanism, geom, extras[geom.name]) for geom in mechanism.parts["geom"])
+    geoms = tuple(
+        _geom(robot, mechanism, geom, extras[geom.name]) for geom in mechanism.parts["geom"]
+    )
     return replace(mechanism, links=tuple(links), parts={**mechanism.parts, "geom": geoms})
 
 
@@ -75,13 +77,19 @@ def _joint_values(robot: Robot, joint: Element, part: Part) -> dict[str, Value]:
     if safety is not None:
         gains = tuple(robot.number(safety, key, "0") for key in ("k_position", "k_velocity"))
         values["safety gains"] = Value("limits", gains)
-        if ends := [key for key in safety.attrib if key in ("soft_lower_limit", "soft_upper_limit")]:
-            soft = sorted(robot.number(safety, f"soft_{end}_limit", "0") for end in ("lower", "upper"))
+        if ends := [
+            key for key in safety.attrib if key in ("soft_lower_limit", "soft_upper_limit")
+        ]:
+            soft = sorted(
+                robot.number(safety, f"soft_{end}_limit", "0") for end in ("lower", "upper")
+            )
             values["safety range"] = Value("limits", tuple(soft) if ends else (), unit, "position")
     return values
 
 
-def collision_of(robot: Robot, mechanism: Mechanism, geom: Part) -> tuple[Element, int, spatial.Array]:
+def collision_of(
+    robot: Robot, mechanism: Mechanism, geom: Part
+) -> tuple[Element, int, spatial.Array]:
     """The element that a geom came from, its link, and its frame in that link."""
     name, _, number = geom.name.rpartition(" collision ")
     body = next(body for body in mechanism.bodies[1:] if body.name == name)

@@ -49,7 +49,9 @@ def canonical_form(mechanism: Mechanism, may_turn: bool = True) -> Form:
     return ties(itertools.islice(forms, MAX_LABELLINGS if coupled else 1), Form.key)[0][0]
 
 
-def _labelled(mechanism: Mechanism, roots: list[Node], may_turn: bool, choose: Callable[[int], int]) -> Form:
+def _labelled(
+    mechanism: Mechanism, roots: list[Node], may_turn: bool, choose: Callable[[int], int]
+) -> Form:
     nodes, waiting = [], [roots[choose(len(roots))]]
     while waiting:
         nodes.append(waiting.pop())
@@ -68,8 +70,13 @@ def _labelled(mechanism: Mechanism, roots: list[Node], may_turn: bool, choose: C
     users = _users(mechanism)
     for kind in PART_KINDS:
         own = [restating.part((kind, index)) for index in range(len(mechanism.parts[kind]))]
-        keys = [[-float(_first_link(part)), *parts.key(part), users.get((kind, n), "")] for n, part in enumerate(own)]
-        sources[kind] = [index for equals in ties(range(len(own)), keys.__getitem__) for index in equals]
+        keys = [
+            [-float(_first_link(part)), *parts.key(part), users.get((kind, n), "")]
+            for n, part in enumerate(own)
+        ]
+        sources[kind] = [
+            index for equals in ties(range(len(own)), keys.__getitem__) for index in equals
+        ]
         restating.numbers |= {(kind, index): number for number, index in enumerate(sources[kind])}
         restated[kind] = tuple(own[index] for index in sources[kind])
     world = entries[0].b_from_a[:3, :3]
@@ -77,9 +84,16 @@ def _labelled(mechanism: Mechanism, roots: list[Node], may_turn: bool, choose: C
         mechanism,
         links=links,
         parts=restated,
-        options=replace(mechanism.options, mounts=tuple(replace(m, vectors=m.vectors @ world.T) for m in mechanism.options.mounts)),
+        options=replace(
+            mechanism.options,
+            mounts=tuple(replace(m, vectors=m.vectors @ world.T) for m in mechanism.options.mounts),
+        ),
         gravity=None if mechanism.gravity is None else world @ mechanism.gravity,
-        collides=None if mechanism.collides is None else mechanism.collides[np.ix_(sources["geom"], sources["geom"])],
+        collides=(
+            None
+            if mechanism.collides is None
+            else mechanism.collides[np.ix_(sources["geom"], sources["geom"])]
+        ),
         bodies=(),
     )
     return Form(result, entries, sources)

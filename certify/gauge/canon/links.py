@@ -76,7 +76,9 @@ class Chooser:
             yield from (inertia.mass, *inertia.com.tolist())
             yield from (inertia.tensor / (abs(inertia.tensor.trace()) or 1.0)).ravel().tolist()
         restating = parts.Restating(mechanism, {node.index: node.entry})
-        restated = [restating.part(ref) for ref in (("joint", node.index), *self.graph.local[node.index])]
+        restated = [
+            restating.part(ref) for ref in (("joint", node.index), *self.graph.local[node.index])
+        ]
         for run in ties(restated, parts.key):
             for part in run:
                 yield from parts.key(part)
@@ -87,7 +89,9 @@ class Chooser:
         marks, length = self.marks.own[index], self.mechanism.link_scales[index]
         if link.type == "slide":
             zero = _pinned(pins, link.ref)
-            point, across = meeting(self.marks.lifted(index) if meeting(marks)[1] is not None else marks)
+            point, across = meeting(
+                self.marks.lifted(index) if meeting(marks)[1] is not None else marks
+            )
             mounted = above @ link.pose_at(zero)
             if not pins:  # Slide to where the link's own centre is nearest to its parent's origin.
                 seen = mounted[:3, :3] @ (link.axis if across is None else across @ link.axis)
@@ -105,18 +109,26 @@ class Chooser:
                 frame = spatial.inverse(spatial.pose(rotation, point))
                 yield _turned(index, link, above, frame, across, sign)
 
-    def _rotations(self, index: int, marks: list[Landmark], origin: Array, axis: Array) -> list[Array]:
+    def _rotations(
+        self, index: int, marks: list[Landmark], origin: Array, axis: Array
+    ) -> list[Array]:
         """Canonical axes in the link's frame: z along a hinge or against gravity, x to a landmark."""
-        vectors, gravity = _scaled(marks, origin, self.mechanism.link_scales[index]), self.mechanism.gravity
+        vectors, gravity = (
+            _scaled(marks, origin, self.mechanism.link_scales[index]),
+            self.mechanism.gravity,
+        )
         if index == 0 and gravity is not None:
             axis = -gravity
         if axis.any():
-            sides = _leading(marks, vectors - np.outer(vectors @ axis, axis)) or [spatial.perpendicular(axis)]
+            sides = _leading(marks, vectors - np.outer(vectors @ axis, axis)) or [
+                spatial.perpendicular(axis)
+            ]
             return [np.array([x, spatial.cross(axis, x), axis]).T for x in sides]
         return [
             np.array([x, y, spatial.cross(x, y)]).T
             for x in _leading(marks, vectors) or [EYE3[0]]
-            for y in _leading(marks, vectors - np.outer(vectors @ x, x)) or [spatial.perpendicular(x)]
+            for y in _leading(marks, vectors - np.outer(vectors @ x, x))
+            or [spatial.perpendicular(x)]
         ][: 4 * _MAX_CANDIDATES]
 
 
@@ -131,7 +143,9 @@ def _origin(link: Link, marks: list[Landmark]) -> tuple[Array, Array | None]:
     if link.type == "hinge":
         return link.axis * (link.axis @ point), across
     damped = any(mount.label == "origin" for mount in link.joint.mounts) or any(
-        mark.label == ("actuator", f"free {name}", "origin") for mark in marks for name in ("joint", "jointinparent")
+        mark.label == ("actuator", f"free {name}", "origin")
+        for mark in marks
+        for name in ("joint", "jointinparent")
     )
     return (spatial.ORIGIN, None) if link.type == "ball" or damped else (point, across)
 
@@ -147,8 +161,12 @@ def _fixes_frame(link: Link, marks: list[Landmark], length: float) -> bool:
     point, across = _origin(link, marks)
     vectors = _scaled(marks, point, length)
     if link.type == "hinge":
-        return bool(spatial.norms(vectors - np.outer(vectors @ link.axis, link.axis)).max() > _ROUND)
-    return across is None and len(vectors) > 1 and np.linalg.svd(vectors, compute_uv=False)[1] > _ROUND
+        return bool(
+            spatial.norms(vectors - np.outer(vectors @ link.axis, link.axis)).max() > _ROUND
+        )
+    return (
+        across is None and len(vectors) > 1 and np.linalg.svd(vectors, compute_uv=False)[1] > _ROUND
+    )
 
 
 def _leading(marks: list[Landmark], vectors: Array) -> list[Array]:
@@ -159,24 +177,37 @@ def _leading(marks: list[Landmark], vectors: Array) -> list[Array]:
         usable.setdefault(repr(marks[n].label), []).append(n)
     if not usable:
         return []
-    label = min(usable, key=lambda text: (not ("'sensor'" in text and text[-2].isdigit()), len(usable[text]), text))
+    label = min(
+        usable,
+        key=lambda text: (not ("'sensor'" in text and text[-2].isdigit()), len(usable[text]), text),
+    )
     found: list[Array] = []
     for n in usable[label]:
         unit = vectors[n] / lengths[n]
-        if lengths[n] > 0.9713 * lengths[usable[label]].max() and all(spatial.norm(unit - u) > 1e-9 for u in found):
+        if lengths[n] > 0.9713 * lengths[usable[label]].max() and all(
+            spatial.norm(unit - u) > 1e-9 for u in found
+        ):
             found.append(unit)
     return found[:_MAX_CANDIDATES]
 
 
-def _upright(index: int, mounted: Array, point: Array, across: Array | None, sign: int, zero: float) -> Node:
+def _upright(
+    index: int, mounted: Array, point: Array, across: Array | None, sign: int, zero: float
+) -> Node:
     """At its zero the link has its parent's axes. Where its origin is open, it has its parent's."""
     if across is not None:
         point = point + (EYE3 - across) @ (spatial.inverse(mounted)[:3, 3] - point)
     frame = spatial.pose(mounted[:3, :3], -mounted[:3, :3] @ point)
-    return Node(index, LinkMap(0, frame, sign, -sign * zero + 0.0), spatial.pose(position=spatial.apply(mounted, point)))
+    return Node(
+        index,
+        LinkMap(0, frame, sign, -sign * zero + 0.0),
+        spatial.pose(position=spatial.apply(mounted, point)),
+    )
 
 
-def _turned(index: int, link: Link, above: Array, frame: Array, across: Array | None, sign: int) -> Node:
+def _turned(
+    index: int, link: Link, above: Array, frame: Array, across: Array | None, sign: int
+) -> Node:
     """Nothing pins the joint, so the link's own landmarks gave its frame."""
     mounted = above @ link.parent_from_link @ spatial.inverse(frame)
     if link.type not in SCALAR_JOINTS:
@@ -184,6 +215,11 @@ def _turned(index: int, link: Link, above: Array, frame: Array, across: Array | 
         return Node(index, LinkMap(0, frame), placement)
     axis, origin = mounted[:3, 2], mounted[:3, 3]
     if across is not None:
-        frame, origin = spatial.pose(position=[0, 0, axis @ origin]) @ frame, origin - axis * (axis @ origin)
+        frame, origin = (
+            spatial.pose(position=[0, 0, axis @ origin]) @ frame,
+            origin - axis * (axis @ origin),
+        )
     turn = spatial.angle_about(EYE3[2], mounted[:3, :3].T @ along(axis))
-    return Node(index, LinkMap(0, frame, sign, -sign * link.ref - turn), spatial.pose(along(axis), origin))
+    return Node(
+        index, LinkMap(0, frame, sign, -sign * link.ref - turn), spatial.pose(along(axis), origin)
+    )

@@ -30,7 +30,9 @@ def exactly(value: Any) -> str:
 
 def add(parent: Element, tag: str, /, **attributes: Any) -> Element:
     """Add an element, leaving out the attributes that are None."""
-    return etree.SubElement(parent, tag, {k: text_of(v) for k, v in attributes.items() if v is not None})
+    return etree.SubElement(
+        parent, tag, {k: text_of(v) for k, v in attributes.items() if v is not None}
+    )
 
 
 def placed(pose: Array) -> dict[str, Array]:
@@ -44,7 +46,7 @@ def shape_of(mount: Mount, size: tuple[float, ...]) -> tuple[Array, Any]:
     """A pose and sizes for a mount, the same however its shape's symmetries were written."""
     vectors, rotation = mount.vectors, spatial.EYE3
     if mount.shape == "tensor":
-        size, rotation = order.principal(vectors)  # type: ignore[assignment]
+        size, rotation = order.principal(vectors)
     elif mount.shape == "lines" and len(vectors) == 3:
         rotation = order.squared_up((vectors / spatial.norms(vectors)[:, None]).T)
         size = tuple(spatial.norms((vectors @ rotation).T).tolist())

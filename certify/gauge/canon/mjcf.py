@@ -18,7 +18,7 @@ from certify.gauge.canon.form import Form
 from certify.gauge.canon.markup import add, exactly, placed, shape_of
 from certify.gauge.canon.mjcf_bodies import Bodies, compliance, stated
 from certify.gauge.witness import Witness
-from certify.mechanism.model import Part, Ref
+from certify.mechanism.model import Mechanism, Part, Ref
 
 _SPELLINGS = {"euler": "Euler", "rk4": "RK4", "pgs": "PGS", "cg": "CG", "newton": "Newton"}
 _SENSOR_TAGS = {"jointactfrc": "jointactuatorfrc", "tendonactfrc": "tendonactuatorfrc"}
@@ -28,8 +28,10 @@ _AT_SITE = ("accelerometer", "velocimeter", "gyro", "force", "torque", "magnetom
 def written(description: Description, form: Form) -> tuple[Element, Witness]:
     root, mechanism = etree.Element("mujoco", model="canonical"), form.mechanism
     for _, part in mechanism.all_parts():
-        if why := _obstacle(part):
-            raise FileError(description.path, f"has no canonical form: {part.kind} {part.name!r} {why}.")
+        if why := _obstacle(part, mechanism):
+            raise FileError(
+                description.path, f"has no canonical form: {part.kind} {part.name!r} {why}."
+            )
     add(root, "compiler", angle="radian", inertiafromgeom="false")
     _option(root, form)
     bodies = Bodies(root, form, description)
@@ -37,8 +39,19 @@ def written(description: Description, form: Form) -> tuple[Element, Witness]:
     for first, second in bodies.excludes:
         add(contact, "exclude", body1=first, body2=second)
     for pair in mechanism.parts["pair"]:
-        add(contact, "pair", geom1=_name(pair.refs[0]), geom2=_name(pair.refs[1]), **{q: v.data for q, v in pair.values.items()})
-    for kind, write in (("tendon", _tendon), ("equality", _equality), ("actuator", _actuator), ("sensor", _sensor)):
+        add(
+            contact,
+            "pair",
+            geom1=_name(pair.refs[0]),
+            geom2=_name(pair.refs[1]),
+            **{q: v.data for q, v in pair.values.items()},
+        )
+    for kind, write in (
+        ("tendon", _tendon),
+        ("equality", _equality),
+        ("actuator", _actuator),
+        ("sensor", _sensor),
+    ):
         section = add(root, kind)
         for number, part in enumerate(mechanism.parts[kind]):
             tag, attributes = write(bodies, part, number)
@@ -51,11 +64,14 @@ def written(description: Description, form: Form) -> tuple[Element, Witness]:
     return root, bodies.witness()
 
 
-def _obstacle(part: Part) -> str | None:
+def _obstacle(part: Part, mechanism: Mechanism) -> str | None:
     sees_shapes = part.type in ("contact", "rangefinder", "geomdist", "geomnormal", "geomfromto")
     if sees_shapes or (part.kind, part.type) == ("load", "ellipsoid"):
         return "depends on geoms that the canonical form leaves out"
-    if "covers" in part.values and part.values["covers"].data != "the whole link":
+    off_centre = part.type == "gravcomp" and not np.allclose(
+        part.mounts[0].point, mechanism.links[part.mounts[0].link].inertia.com
+    )
+    if off_centre or ("covers" in part.values and part.values["covers"].data != "the whole link"):
         return "covers only part of a rigid link"
     if part.kind == "actuator" and (part.values["model"].data == "pid" or "so3" in part.type):
         return "takes several inputs"
@@ -70,14 +86,18 @@ def _option(root: Element, form: Form) -> None:
     mechanism, plain = form.mechanism, options.flags(mujoco.MjOption())
     values = {name: value.data for name, value in mechanism.options.values.items()}
     flags = {name: values.pop(f"flag {name}") == "on" for name in plain}
-    values["gravity"] = values["gravity"][0] * (spatial.ORIGIN if mechanism.gravity is None else mechanism.gravity)
+    values["gravity"] = values["gravity"][0] * (
+        spatial.ORIGIN if mechanism.gravity is None else mechanism.gravity
+    )
     values |= {name: _SPELLINGS.get(str(values[name]), values[name]) for name in options.CHOICES}
     values |= {name: exactly(values[name]) for name in options.NUMBERS}
     values |= {mount.label: mount.vectors for mount in mechanism.options.mounts}
     if any(part.values["enabled"].data == "false" for part in mechanism.parts["actuator"]):
         values["actuatorgroupdisable"] = "1"
     option = add(root, "option", **values)
-    if changed := {name: "enable" if on else "disable" for name, on in flags.items() if on != plain[name]}:
+    if changed := {
+        name: "enable" if on else "disable" for name, on in flags.items() if on != plain[name]
+    }:
         add(option, "flag", **changed)
 
 
@@ -96,9 +116,21 @@ def _path(bodies: Bodies, part: Part, tendon: Element) -> None:
         elif step == "site":
             add(tendon, "site", site=bodies.site(mounts[label]))
         else:
-            name, size = f"{tendon.get('name')}_wrap{number}", (*part.numbers(f"{label} radius"),) * 2
+            name, size = (
+                f"{tendon.get('name')}_wrap{number}",
+                (*part.numbers(f"{label} radius"),) * 2,
+            )
             pose = placed(shape_of(mounts[label], ())[0])
-            add(bodies.of_link[mounts[label].link][0], "geom", name=name, type=step, size=size, contype="0", conaffinity="0", **pose)
+            add(
+                bodies.of_link[mounts[label].link][0],
+                "geom",
+                name=name,
+                type=step,
+                size=size,
+                contype="0",
+                conaffinity="0",
+                **pose,
+            )
             side = bodies.site(mounts[f"{label} side"]) if f"{label} side" in mounts else None
             add(tendon, "geom", geom=name, sidesite=side)
 
@@ -111,7 +143,7 @@ def _equality(bodies: Bodies, part: Part, _: int) -> tuple[str, dict[str, Any]]:
         return part.type, own | {"polycoef": _about_rest(bodies, part)}
     first, second = part.mounts
     turn = np.reshape(part.numbers("relative orientation") or spatial.EYE3, (3, 3))
-    ends = bodies.site(first, pose=spatial.pose(turn, first.point)), bodies.site(second)  # type: ignore[arg-type]
+    ends = bodies.site(first, pose=spatial.pose(turn, first.point)), bodies.site(second)
     return part.type, own | {"site1": ends[0], "site2": ends[1]}
 
 
@@ -149,7 +181,11 @@ def _actuator(bodies: Bodies, part: Part, number: int) -> tuple[str, dict[str, A
         own["gaintype"] = word(mujoco.mjtGain, int(model.actuator_gaintype[old]))
         own["biastype"] = word(mujoco.mjtBias, int(model.actuator_biastype[old]))
     damping = part.numbers("damping") + part.numbers("damping polynomial")
-    own |= {name: value for name, value in (("damping", damping), ("armature", part.numbers("armature"))) if any(value)}
+    own |= {
+        name: value
+        for name, value in (("damping", damping), ("armature", part.numbers("armature")))
+        if any(value)
+    }
     early = "early activation" in part.values and part.values["early activation"].data == "1"
     off = part.values["enabled"].data == "false"
     return "general", own | {"actearly": "true" if early else None, "group": "1" if off else None}
@@ -157,8 +193,16 @@ def _actuator(bodies: Bodies, part: Part, number: int) -> tuple[str, dict[str, A
 
 def _timing(part: Part) -> dict[str, Any]:
     samples, interpolation = map(int, str(part.values["history"].data).split())
-    own = {"nsample": str(samples), "interp": ("zoh", "linear", "cubic")[interpolation]} if samples else {}
-    return own | {name: part.numbers(name) for name in ("delay", "interval", "cutoff", "noise") if any(part.numbers(name))}
+    own = (
+        {"nsample": str(samples), "interp": ("zoh", "linear", "cubic")[interpolation]}
+        if samples
+        else {}
+    )
+    return own | {
+        name: part.numbers(name)
+        for name in ("delay", "interval", "cutoff", "noise")
+        if any(part.numbers(name))
+    }
 
 
 def _transmission(bodies: Bodies, part: Part) -> dict[str, Any]:
@@ -166,17 +210,27 @@ def _transmission(bodies: Bodies, part: Part) -> dict[str, Any]:
     if part.type == "body":
         return {"body": _holder(bodies, part).get("name")}
     if part.type == "slidercrank":
-        return {"cranksite": bodies.site(mounts["crank"]), "slidersite": bodies.site(mounts["slider"])}
+        return {
+            "cranksite": bodies.site(mounts["crank"]),
+            "slidersite": bodies.site(mounts["slider"]),
+        }
     if "reference site" in mounts:
         gear = [part.numbers(f"gear {n}")[0] for n in range(1, 7)]
-        return {"site": bodies.site(mounts["site"]), "refsite": bodies.site(mounts["reference site"]), "gear": gear}
+        return {
+            "site": bodies.site(mounts["site"]),
+            "refsite": bodies.site(mounts["reference site"]),
+            "gear": gear,
+        }
     if part.type == "site":
         return {"site": bodies.site(mounts["gear"]), "gear": mounts["gear"].vectors}
     if not mounts:
         return {part.type: _name(part.refs[0])}
     joint, frame = part.type.split()
     force = mounts["force"].vectors if "force" in mounts else np.zeros((1, 3))
-    return {frame: _name(part.refs[0]), "gear": [force, mounts["gear"].vectors] if joint == "free" else mounts["gear"].vectors}
+    return {
+        frame: _name(part.refs[0]),
+        "gear": [force, mounts["gear"].vectors] if joint == "free" else mounts["gear"].vectors,
+    }
 
 
 def _holder(bodies: Bodies, part: Part) -> Element:
@@ -184,7 +238,9 @@ def _holder(bodies: Bodies, part: Part) -> Element:
     if part.groups["geoms"]:
         return bodies.of_geom[min(part.groups["geoms"])[1]]
     link = part.mounts[0].link if part.mounts else 0
-    return add(bodies.of_link[link][0], "body", name=f"link{link}_bare{len(bodies.of_link[link][0])}")
+    return add(
+        bodies.of_link[link][0], "body", name=f"link{link}_bare{len(bodies.of_link[link][0])}"
+    )
 
 
 def _sensor(bodies: Bodies, part: Part, _: int) -> tuple[str, dict[str, Any]]:
@@ -198,7 +254,11 @@ def _sensor(bodies: Bodies, part: Part, _: int) -> tuple[str, dict[str, Any]]:
     elif part.type.startswith("subtree"):
         own["body"] = bodies.of_link[mounts["subtree"].link][0].get("name")
     elif part.type == "insidesite":
-        own |= {"site": bodies.site(mounts["site"], part), "objtype": "site", "objname": bodies.site(mounts["object"])}
+        own |= {
+            "site": bodies.site(mounts["site"], part),
+            "objtype": "site",
+            "objname": bodies.site(mounts["object"]),
+        }
     elif part.type.startswith("frame"):
         pose = shape_of(mounts["frame"], ())[0]
         if part.type.endswith("axis"):

@@ -19,7 +19,18 @@ from certify.gauge.witness import LinkMap, Witness
 from certify.mechanism.model import SCALAR_JOINTS, Mount, Part
 from certify.spatial import Array
 
-_GEOM = ("contype", "conaffinity", "condim", "priority", "friction", "solref", "solimp", "margin", "gap", "adhesion")
+_GEOM = (
+    "contype",
+    "conaffinity",
+    "condim",
+    "priority",
+    "friction",
+    "solref",
+    "solimp",
+    "margin",
+    "gap",
+    "adhesion",
+)
 
 
 def stated(part: Part, attributes: dict[str, str]) -> dict[str, Any]:
@@ -44,7 +55,10 @@ def compliance(part: Part) -> dict[str, Any]:
     }
     stiffness = [part.numbers(f"{order}stiffness")[0] for order in ("", "quadratic ", "cubic ")]
     damping = part.numbers("damping") + part.numbers("damping polynomial")
-    polynomials = {"stiffness": np.trim_zeros(stiffness, "b"), "damping": np.trim_zeros(damping, "b")}
+    polynomials = {
+        "stiffness": np.trim_zeros(stiffness, "b"),
+        "damping": np.trim_zeros(damping, "b"),
+    }
     return {
         name: value
         for name, value in (stated(part, names) | polynomials).items()
@@ -61,7 +75,12 @@ class Bodies:
     """
 
     def __init__(self, root: Element, form: Form, description: Description) -> None:
-        self.root, self.form, self.mechanism, self.description = root, form, form.mechanism, description
+        self.root, self.form, self.mechanism, self.description = (
+            root,
+            form,
+            form.mechanism,
+            description,
+        )
         self.skeleton = Skeleton(description.model, description.origins)
         self.assets, self.world = add(root, "asset"), add(root, "worldbody")
         self.of_link: dict[int, tuple[Element, Array]] = {0: (self.world, spatial.EYE4)}
@@ -83,7 +102,11 @@ class Bodies:
         links, poses, chain, floating = self.mechanism.links, self.mechanism.world_poses(), [], 0
         for index, link in enumerate(links[1:], 1):
             chain.append(index)
-            if not link.inertia.mass and link.type in (*SCALAR_JOINTS, "ball") and self.mechanism.children[index]:
+            if (
+                not link.inertia.mass
+                and link.type in (*SCALAR_JOINTS, "ball")
+                and self.mechanism.children[index]
+            ):
                 continue
             parent = links[chain[0]].parent
             pose = spatial.inverse(poses[parent]) @ poses[index]
@@ -95,7 +118,13 @@ class Bodies:
             else:
                 moments, axes = order.principal(link.inertia.tensor)
                 frame = placed(spatial.pose(axes, link.inertia.com))
-                add(body, "inertial", **frame, mass=exactly(link.inertia.mass), diaginertia=exactly(moments))
+                add(
+                    body,
+                    "inertial",
+                    **frame,
+                    mass=exactly(link.inertia.mass),
+                    diaginertia=exactly(moments),
+                )
             for member in chain:
                 self.of_link[member] = body, spatial.inverse(poses[index]) @ poses[member]
                 self._add_joint(member)
@@ -112,10 +141,14 @@ class Bodies:
         for index, link in enumerate(self.mechanism.links):
             members |= {index} if link.parent in members else set()
         depths = [0.0]
-        for geom in (geom for geom in self.mechanism.parts["geom"] if geom.mounts[0].link in members):
+        for geom in (
+            geom for geom in self.mechanism.parts["geom"] if geom.mounts[0].link in members
+        ):
             mount = geom.mounts[0]
             points = mount.vectors if mount.shape == "hull" else np.array([mount.point])
-            depths.append(sum(geom.numbers("size")) - spatial.apply(poses[mount.link], points)[:, 2].min())
+            depths.append(
+                sum(geom.numbers("size")) - spatial.apply(poses[mount.link], points)[:, 2].min()
+            )
         return spatial.pose(position=[place, 0, round(max(depths) + 0.01037, 2)])
 
     def _add_joint(self, index: int) -> None:
@@ -132,27 +165,45 @@ class Bodies:
     def _add_geoms(self) -> None:
         mechanism, holders = self.mechanism, dict[tuple[Any, ...], Element]()
         geoms = mechanism.parts["geom"]
-        whole = [part.groups["geoms"] for _, part in mechanism.all_parts() if part.type in ("touch", "body")]
+        whole = [
+            part.groups["geoms"]
+            for _, part in mechanism.all_parts()
+            if part.type in ("touch", "body")
+        ]
         ignored = self._ignored()
         for number, geom in enumerate(geoms):
             link = geom.mounts[0].link
-            sort = link, ignored[number].tobytes(), tuple(("geom", number) in group for group in whole)
+            sort = (
+                link,
+                ignored[number].tobytes(),
+                tuple(("geom", number) in group for group in whole),
+            )
             if sort not in holders:
                 body, taken = self.of_link[link][0], sum(other[0] == link for other in holders)
                 alone = not taken and not (link == 0 and ignored[number].any())
                 holders[sort] = body if alone else add(body, "body", name=f"link{link}_{taken}")
             self.of_geom.append(holders[sort])
             self._add_geom(number, geom)
-        pairs = {(self.of_geom[a], self.of_geom[b]): None for a, b in np.argwhere(np.triu(ignored)).tolist()}
-        self.excludes = list(dict.fromkeys(tuple(sorted(body.get("name", "") for body in pair)) for pair in pairs))
+        pairs = {
+            (self.of_geom[a], self.of_geom[b]): None
+            for a, b in np.argwhere(np.triu(ignored)).tolist()
+        }
+        self.excludes = list(
+            dict.fromkeys(tuple(sorted(body.get("name", "") for body in pair)) for pair in pairs)
+        )
 
     def _ignored(self) -> Array:
         """The pairs of geoms that only an exclude keeps apart."""
         mechanism, geoms = self.mechanism, self.mechanism.parts["geom"]
-        kinds, likes = (np.array([int(str(g.values[q].data)) for g in geoms], dtype=int) for q in ("contype", "conaffinity"))
+        kinds, likes = (
+            np.array([int(str(g.values[q].data)) for g in geoms], dtype=int)
+            for q in ("contype", "conaffinity")
+        )
         links = np.array([geom.mounts[0].link for geom in geoms], dtype=int)
         parents = np.array([self._holder_above(link) for link in links.tolist()], dtype=int)
-        moving = np.array([mechanism.links[link].type not in ("world", "mocap") for link in links], dtype=bool)
+        moving = np.array(
+            [mechanism.links[link].type not in ("world", "mocap") for link in links], dtype=bool
+        )
         allowed = (kinds[:, None] & likes) != 0
         allowed = (allowed | allowed.T) & (links[:, None] != links) & (moving[:, None] | moving)
         if mechanism.options.values["flag filterparent"].data == "on":
@@ -161,7 +212,7 @@ class Bodies:
         for pair in mechanism.parts["pair"]:
             for first, second in itertools.permutations(index for _, index in pair.refs):
                 allowed[first, second] = False
-        return allowed & ~np.asarray(mechanism.collides)  # type: ignore[no-any-return]
+        return allowed & ~np.asarray(mechanism.collides)
 
     def _holder_above(self, link: int) -> int:
         body = self.of_link[link][0]
@@ -175,27 +226,59 @@ class Bodies:
         if geom.type in ("mesh", "hfield"):
             old = geom.address["geom"].start
             link, frame = self.skeleton.frame("geom", old)
-            pose, size, asset = self.form.links[link].b_from_a @ frame, None, self.skeleton["geom_dataid"][old]
+            pose, size, asset = (
+                self.form.links[link].b_from_a @ frame,
+                None,
+                self.skeleton["geom_dataid"][old],
+            )
             if geom.type == "mesh":
-                pose = pose @ spatial.inverse(self.skeleton.local_pose("mesh_pos", "mesh_quat", asset))
+                pose = pose @ spatial.inverse(
+                    self.skeleton.local_pose("mesh_pos", "mesh_quat", asset)
+                )
             own[geom.type] = self._asset(geom.type, asset)
         size = (0, 0, 1) if geom.type == "plane" else size
-        add(self.of_geom[number], "geom", name=f"geom{number}", type=geom.type, size=size, **placed(pose), **own)
+        add(
+            self.of_geom[number],
+            "geom",
+            name=f"geom{number}",
+            type=geom.type,
+            size=size,
+            **placed(pose),
+            **own,
+        )
 
     def _asset(self, tag: str, index: int) -> str:
         """Refer to the same file, with what its class gave it written out."""
         if (tag, index) not in self._assets:
             root = self.description.root
             source = root.findall(f"asset/{tag}")[index]
-            classes = [c for c in root.iter("default") if c.get("class", "main") == source.get("class", "main")]
+            classes = [
+                c
+                for c in root.iter("default")
+                if c.get("class", "main") == source.get("class", "main")
+            ]
             chain = [c for own in classes for c in (*list(own.iterancestors("default"))[::-1], own)]
-            attributes = {k: v for e in (*(e for c in chain for e in c.iterfind(tag)), source) for k, v in e.items()}
+            attributes = {
+                k: v
+                for e in (*(e for c in chain for e in c.iterfind(tag)), source)
+                for k, v in e.items()
+            }
             self._assets[tag, index] = name = f"{tag}{len(self._assets)}"
-            kept = {k: v for k, v in sorted(attributes.items()) if k not in ("class", "name", "material")}
+            kept = {
+                k: v
+                for k, v in sorted(attributes.items())
+                if k not in ("class", "name", "material")
+            }
             etree.SubElement(self.assets, tag, {"name": name} | kept)
         return self._assets[tag, index]
 
-    def site(self, mount: Mount, part: Part | None = None, body: Element | None = None, pose: Array | None = None) -> str:
+    def site(
+        self,
+        mount: Mount,
+        part: Part | None = None,
+        body: Element | None = None,
+        pose: Array | None = None,
+    ) -> str:
         """The name of a site at a mount. With a part, the site has the shape that the part gives it."""
         own, size = shape_of(mount, part.numbers("site size") if part else ())
         shape = {"type": part.values["site shape"].data, "size": size} if part else {}

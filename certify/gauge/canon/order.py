@@ -32,7 +32,9 @@ _CUBE = np.array(
 _TILT = spatial.rotation_about(OBLIQUE / spatial.norm(OBLIQUE), 0.0731)
 
 
-def compare(first: Callable[[], Key], second: Callable[[], Key], slacks: Sequence[float] = SLACKS) -> int:
+def compare(
+    first: Callable[[], Key], second: Callable[[], Key], slacks: Sequence[float] = SLACKS
+) -> int:
     for slack in slacks:
         for a, b in itertools.zip_longest(first(), second(), fillvalue=""):
             if isinstance(a, str) or isinstance(b, str):
@@ -40,7 +42,7 @@ def compare(first: Callable[[], Key], second: Callable[[], Key], slacks: Sequenc
             elif abs(a - b) <= slack * max(abs(a), abs(b), 0.01):
                 continue
             if a != b:
-                return 1 if a < b else -1  # type: ignore[operator]
+                return 1 if a < b else -1
     return 0
 
 
@@ -72,7 +74,7 @@ def along(axis: Array) -> Array:
 def squared_up(axes: Array) -> Array:
     """Of the 24 rotations with these three lines as columns, the one nearest to none at all."""
     choices = axes * np.linalg.det(axes) @ _CUBE
-    return choices[np.einsum("nij,ij->n", choices, _TILT).argmax()]  # type: ignore[no-any-return]
+    return choices[np.einsum("nij,ij->n", choices, _TILT).argmax()]
 
 
 def principal(tensor: Array) -> tuple[Array, Array]:

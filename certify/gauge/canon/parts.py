@@ -36,7 +36,9 @@ class Restating:
         part = self.mechanism[ref]
         if ref[0] == "joint":
             return self._restated(part, self._coordinate(ref), (1, 0.0))
-        forms = [self._directed(ref, form) for form in (part, self.may_turn and part.turned) if form]
+        forms = [
+            self._directed(ref, form) for form in (part, self.may_turn and part.turned) if form
+        ]
         return forms[-1] if compare(lambda: key(forms[0]), lambda: key(forms[-1])) > 0 else forms[0]
 
     def _coordinate(self, ref: Ref) -> Coordinate:
@@ -52,10 +54,16 @@ class Restating:
         length, control, laws = (1, 0.0), (1, 0.0), {}
         coordinates = list(map(self._coordinate, part.refs))
         if part.type == "fixed":
-            weights = [w * sign for w, (sign, _) in zip(part.numbers("coefficients"), coordinates, strict=True)]
+            weights = [
+                w * sign
+                for w, (sign, _) in zip(part.numbers("coefficients"), coordinates, strict=True)
+            ]
             order = sorted(range(len(weights)), key=lambda n: self._number(part.refs[n]))
             sign = _sign_of([weights[n] for n in order])
-            length = sign, sum(sign * w * offset for w, (_, offset) in zip(weights, coordinates, strict=True))
+            length = (
+                sign,
+                sum(sign * w * offset for w, (_, offset) in zip(weights, coordinates, strict=True)),
+            )
             laws["coefficients"] = tuple(sign * weights[n] for n in order)
             part = replace(part, refs=tuple(part.refs[n] for n in order))
         elif part.kind == "actuator":
@@ -71,10 +79,19 @@ class Restating:
         values = {q: v._replace(data=laws[q]) if q in laws else v for q, v in part.values.items()}
         return self._restated(replace(part, values=values), length, control)
 
-    def _actuator(self, part: Part, coordinates: list[Coordinate]) -> tuple[Coordinate, Coordinate, dict[str, tuple[float, ...]]]:
+    def _actuator(
+        self, part: Part, coordinates: list[Coordinate]
+    ) -> tuple[Coordinate, Coordinate, dict[str, tuple[float, ...]]]:
         model, laws, shift = part.values["model"].data, {}, 0.0
-        directions = [x for m in part.mounts if m.shape == "signed" for x in (self._moved(m, 1).vectors @ OBLIQUE).tolist()]
-        directions += [v.data[0] for q, v in part.values.items() if q.startswith("gear") and v.rule == "signed"]
+        directions = [
+            x
+            for m in part.mounts
+            if m.shape == "signed"
+            for x in (self._moved(m, 1).vectors @ OBLIQUE).tolist()
+        ]
+        directions += [
+            v.data[0] for q, v in part.values.items() if q.startswith("gear") and v.rule == "signed"
+        ]
         sign = 1 if model == "rigid" else _sign_of(directions)
         if part.refs and (gear := part.numbers("gear")):
             turned = coordinates[0][0] * gear[0]
@@ -90,7 +107,12 @@ class Restating:
         return (sign, shift), (turn, offset), laws
 
     def _restated(self, part: Part, length: Coordinate, control: Coordinate) -> Part:
-        rules = {"position": length, "signed": (length[0], 0.0), "control": control, "rate": (control[0], 0.0)}
+        rules = {
+            "position": length,
+            "signed": (length[0], 0.0),
+            "control": control,
+            "rate": (control[0], 0.0),
+        }
 
         def moved(value: Value) -> Value:
             if isinstance(value.data, str) or value.rule not in rules:
@@ -101,7 +123,9 @@ class Restating:
         return replace(
             part,
             values={quantity: moved(value) for quantity, value in part.values.items()},
-            mounts=tuple(self._moved(mount, length[0]) for mount in part.mounts if mount.link in self.links),
+            mounts=tuple(
+                self._moved(mount, length[0]) for mount in part.mounts if mount.link in self.links
+            ),
             refs=tuple(map(self._number, part.refs)),
             groups={role: frozenset(map(self._number, refs)) for role, refs in part.groups.items()},
             turned=None,
@@ -132,11 +156,22 @@ def key(part: Part) -> Iterator[str | float]:
     yield from (part.kind, part.type)
     yield from (-float(number) for _, number in part.refs)
     for mount in part.mounts:
-        yield from (mount.label, -float(mount.link), *(() if mount.point is None else mount.point.tolist()))
+        yield from (
+            mount.label,
+            -float(mount.link),
+            *(() if mount.point is None else mount.point.tolist()),
+        )
         if mount.shape in ("hull", "cloud"):
-            yield from np.max(mount.vectors @ np.array([OBLIQUE, np.roll(OBLIQUE, 1), -np.roll(OBLIQUE, 2)]).T, axis=0).tolist()
+            yield from np.max(
+                mount.vectors @ np.array([OBLIQUE, np.roll(OBLIQUE, 1), -np.roll(OBLIQUE, 2)]).T,
+                axis=0,
+            ).tolist()
         else:
-            rows = sorted(mount.vectors.tolist(), key=OBLIQUE.dot) if mount.shape == "lines" else mount.vectors
+            rows = (
+                sorted(mount.vectors.tolist(), key=OBLIQUE.dot)
+                if mount.shape == "lines"
+                else mount.vectors
+            )
             yield from np.ravel(rows).tolist()
     for quantity in sorted(part.values):
         data = part.values[quantity].data

@@ -43,8 +43,14 @@ def _keep_digits(new: Element, old: Element) -> None:
     for own, earlier in zip(*elements, strict=True):
         for name, text in own.items():
             texts = text, earlier.get(name, "")
-            if len(texts[0].split()) == len(texts[1].split()) and not any(map(xml.number_fault, texts)):
+            if len(texts[0].split()) == len(texts[1].split()) and not any(
+                map(xml.number_fault, texts)
+            ):
                 first, second = (np.array(side.split(), dtype=float) for side in texts)
-                floor = 0.0 if own.tag in ("inertia", "mass") or name in ("mass", "diaginertia") else 1.0
+                floor = (
+                    0.0
+                    if own.tag in ("inertia", "mass") or name in ("mass", "diaginertia")
+                    else 1.0
+                )
                 if np.abs(first - second).max() <= 1e-8 * max(np.abs(first).max(), floor):
                     own.set(name, texts[1])

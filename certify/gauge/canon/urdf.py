@@ -27,7 +27,9 @@ def written(description: Description, form: Form, folder: Path) -> tuple[Element
     links, joints = [], {}
     for index, link in enumerate(mechanism.links):
         if link.type == "ball":
-            cause = f"has no canonical form: the floating joint {link.joint.name!r} is not at the root."
+            cause = (
+                f"has no canonical form: the floating joint {link.joint.name!r} is not at the root."
+            )
             raise FileError(description.path, cause)
         links.append(add(root, "link", name=names[index]))
         if mechanism.has_inertia(index) and (link.inertia.mass or link.inertia.tensor.any()):
@@ -40,15 +42,28 @@ def written(description: Description, form: Form, folder: Path) -> tuple[Element
         (_, follower), *leader = equality.refs
         offset, multiplier = equality.numbers("coupling")[:2]
         if not leader:
-            raise FileError(description.path, f"has no canonical form: {equality.name!r} follows a fixed joint.")
-        add(joints[follower], "mimic", joint=f"joint{leader[0][1]}", multiplier=multiplier, offset=offset)
+            raise FileError(
+                description.path, f"has no canonical form: {equality.name!r} follows a fixed joint."
+            )
+        add(
+            joints[follower],
+            "mimic",
+            joint=f"joint{leader[0][1]}",
+            multiplier=multiplier,
+            offset=offset,
+        )
     return root, Witness(dict(form.links))
 
 
 def _origin(owner: Element, pose: Array) -> None:
     """Angles of a half turn are written as +pi, on whichever side rounding left them."""
     angles = spatial.rpy_of(spatial.tidy(pose[:3, :3]).round(13) + 0.0)
-    add(owner, "origin", xyz=pose[:3, 3], rpy=[-angle if angle < -3.14159265 else angle for angle in angles])
+    add(
+        owner,
+        "origin",
+        xyz=pose[:3, 3],
+        rpy=[-angle if angle < -3.14159265 else angle for angle in angles],
+    )
 
 
 def _inertial(element: Element, link: Link) -> None:
@@ -56,13 +71,21 @@ def _inertial(element: Element, link: Link) -> None:
     tensor = tensor * (abs(tensor) > 1e-13 * abs(tensor).max())
     _origin(inertial, spatial.pose(position=link.inertia.com))
     add(inertial, "mass", value=exactly(link.inertia.mass))
-    add(inertial, "inertia", **{TENSOR[i][j]: exactly(tensor[i, j]) for i in range(3) for j in range(i, 3)})
+    add(
+        inertial,
+        "inertia",
+        **{TENSOR[i][j]: exactly(tensor[i, j]) for i in range(3) for j in range(i, 3)},
+    )
 
 
 def _joint(root: Element, link: Link, index: int, names: list[str]) -> Element:
     part = link.joint
     bounds = part.numbers("range") or (None, None)
-    types = {"free": "floating", "slide": "prismatic", "hinge": "revolute" if part.numbers("range") else "continuous"}
+    types = {
+        "free": "floating",
+        "slide": "prismatic",
+        "hinge": "revolute" if part.numbers("range") else "continuous",
+    }
     joint = add(root, "joint", name=f"joint{index}", type=types[link.type])
     _origin(joint, link.parent_from_link)
     add(joint, "parent", link=names[link.parent])
@@ -71,21 +94,39 @@ def _joint(root: Element, link: Link, index: int, names: list[str]) -> Element:
     if link.type == "free":
         return joint
     add(joint, "axis", xyz=link.axis)
-    limits = {"effort": part.numbers("effort")[1:] or None, "velocity": part.numbers("velocity limit") or None}
+    limits = {
+        "effort": part.numbers("effort")[1:] or None,
+        "velocity": part.numbers("velocity limit") or None,
+    }
     if part.numbers("range") or any(limits.values()):
         add(joint, "limit", lower=bounds[0], upper=bounds[1], **limits)
     if gains := part.numbers("safety gains"):
         low, high = part.numbers("safety range") or (None, None)
-        add(joint, "safety_controller", k_position=gains[0], k_velocity=gains[1], soft_lower_limit=low, soft_upper_limit=high)
+        add(
+            joint,
+            "safety_controller",
+            k_position=gains[0],
+            k_velocity=gains[1],
+            soft_lower_limit=low,
+            soft_upper_limit=high,
+        )
     if reduction := part.numbers("reduction"):
         transmission = add(root, "transmission", name=f"transmission{index}")
         add(transmission, "joint", name=f"joint{index}")
-        add(add(transmission, "actuator", name=f"actuator{index}"), "mechanicalReduction").text = exactly(reduction)
+        add(
+            add(transmission, "actuator", name=f"actuator{index}"), "mechanicalReduction"
+        ).text = exactly(reduction)
     return joint
 
 
-def _collision(link: Element, geom: Part, description: Description, form: Form, number: int, folder: Path) -> None:
-    surface = {q.removeprefix("surface "): v.data for q, v in geom.values.items() if q.startswith("surface ")}
+def _collision(
+    link: Element, geom: Part, description: Description, form: Form, number: int, folder: Path
+) -> None:
+    surface = {
+        q.removeprefix("surface "): v.data
+        for q, v in geom.values.items()
+        if q.startswith("surface ")
+    }
     if surface:  # These hold for a whole link, so the geom gets a welded link of its own.
         root, name = next(link.iterancestors()), f"{link.get('name')}_{number}"
         weld = add(root, "joint", name=f"{name}_weld", type="fixed")
@@ -101,10 +142,16 @@ def _collision(link: Element, geom: Part, description: Description, form: Form, 
         element, old, frame = collision_of(robot, description.mechanism, geom)
         mesh, pose = element.findall("geometry/mesh")[0], form.links[old].b_from_a @ frame
         name = mesh_name(description, mesh.get("filename", ""), folder)
-        tag, attributes = "mesh", {"filename": name, "scale": robot.numbers(mesh, "scale", "1 1 1", 3)}
+        tag, attributes = (
+            "mesh",
+            {"filename": name, "scale": robot.numbers(mesh, "scale", "1 1 1", 3)},
+        )
     elif geom.type == "box":
         tag, attributes = "box", {"size": [2 * side for side in size]}
     else:
-        tag, attributes = geom.type, {"radius": size[0], "length": 2 * size[1] if size[1:] else None}
+        tag, attributes = (
+            geom.type,
+            {"radius": size[0], "length": 2 * size[1] if size[1:] else None},
+        )
     _origin(collision, pose)
     add(add(collision, "geometry"), tag, **attributes)

@@ -48,7 +48,9 @@ class Change:
         """With `rename_all`, give these parts names that say nothing of the old ones or their order."""
         if self.rename_all:
             prefix = f"{kind[0]}{self.random.integers(16**3):03x}_"
-            for name, number in zip(names, self.random.permutation(len(names)).tolist(), strict=True):
+            for name, number in zip(
+                names, self.random.permutation(len(names)).tolist(), strict=True
+            ):
                 self.names[kind, name] = f"{prefix}{number}"
 
     def name(self, kind: str, name: str) -> str:
@@ -72,7 +74,8 @@ def random_change(
     joints = [
         index
         for index, link in enumerate(mechanism.links)
-        if link.type in SCALAR_JOINTS and (description.format == "mjcf" or _is_own_joint(description, index))
+        if link.type in SCALAR_JOINTS
+        and (description.format == "mjcf" or _is_own_joint(description, index))
     ]
     flips = axis.random(len(joints)) < flip_chance
     if len(joints) and flip_chance and not flips.any():
@@ -86,7 +89,9 @@ def random_change(
         for body, placed in enumerate(mechanism.bodies):
             rotation = spatial.random_rotation(frames)
             if body == 0 and mechanism.gravity is not None:
-                rotation = spatial.rotation_about(mechanism.gravity, frames.uniform(-math.pi, math.pi))
+                rotation = spatial.rotation_about(
+                    mechanism.gravity, frames.uniform(-math.pi, math.pi)
+                )
             position = frames.uniform(-0.5, 0.5, 3) * mechanism.link_scales[placed.link]
             change.frames[body] = spatial.pose(rotation, position)
     return change
@@ -103,7 +108,8 @@ def _held_zeros(mechanism: Mechanism) -> set[int]:
     waiting: list[Ref] = [
         ref
         for ref, part in mechanism.all_parts()
-        if "zero of length" in part.values or (any(part.numbers("cutoff")) and "coordinate" in part.readout)
+        if "zero of length" in part.values
+        or (any(part.numbers("cutoff")) and "coordinate" in part.readout)
     ]
     held = set()
     while waiting:
@@ -130,7 +136,9 @@ def written_change(description: Description, document: Json) -> Change:
         change.joints[known[name]] = int(entry.get("sign", 1)), float(offset)
         if entry.get("b", name) != name:
             change.names["joint", name] = entry["b"]
-    renamed = [change.name("joint", link.joint.name) for link in links if "qpos" in link.joint.address]
+    renamed = [
+        change.name("joint", link.joint.name) for link in links if "qpos" in link.joint.address
+    ]
     if len(set(renamed)) != len(renamed):
         raise CertifyError("The map gives two joints the same name.")
     return change

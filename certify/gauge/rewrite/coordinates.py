@@ -14,7 +14,17 @@ from certify.gauge.witness import PartMap
 from certify.mechanism.model import SCALAR_JOINTS, Part, Ref
 from certify.spatial import Array
 
-_TRANSMISSION = ("name", "class", "group", "joint", "jointinparent", "tendon", "site", "refsite", "body")
+_TRANSMISSION = (
+    "name",
+    "class",
+    "group",
+    "joint",
+    "jointinparent",
+    "tendon",
+    "site",
+    "refsite",
+    "body",
+)
 _SHARED = ("gear", "cranksite", "slidersite", "cranklength", "user", "armature", "damping", "delay")
 _KEPT = (*_TRANSMISSION, *_SHARED, "nsample", "interp", "ctrlrange", "forcerange", "actrange")
 
@@ -59,11 +69,18 @@ class Coordinates:
         if not any(entry != (1, 0.0) for entry in self.change.joints.values()):
             return
         for joint, link in enumerate(self.document.skeleton.link_of_joint):
-            if self.mechanism.links[link].type in SCALAR_JOINTS and self.change.of(link) != (1, 0.0):
+            if self.mechanism.links[link].type in SCALAR_JOINTS and self.change.of(link) != (
+                1,
+                0.0,
+            ):
                 self._joint(joint, link)
         for element in self.document.root.iter("position", "intvelocity", "pid"):
-            element.attrib.pop("inheritrange", None)  # type: ignore[call-overload]
-        for kind, rewrite in (("tendon", self._tendon), ("equality", self._equality), ("actuator", self._actuator)):
+            element.attrib.pop("inheritrange", None)
+        for kind, rewrite in (
+            ("tendon", self._tendon),
+            ("equality", self._equality),
+            ("actuator", self._actuator),
+        ):
             for index, part in enumerate(self.mechanism.parts[kind]):
                 rewrite(index, part, self.document.element(kind, index))
 
@@ -73,7 +90,9 @@ class Coordinates:
         in_units = self.document.angles if link.type == "hinge" else list
         if sign < 0:
             written = element.get("axis")
-            put(element, "axis", -(np.array(written.split(), dtype=float) if written else link.axis))
+            put(
+                element, "axis", -(np.array(written.split(), dtype=float) if written else link.axis)
+            )
         ref = sign * link.ref + (0.0 if self.change.bake else offset)
         if ref or link.ref:
             put(element, "ref", in_units([ref]))
@@ -89,7 +108,10 @@ class Coordinates:
 
     def _tendon(self, index: int, part: Part, element: Element) -> None:
         offset = self.of(("tendon", index))[1]
-        links = {self.document.skeleton.written_name("joint", j): n for j, n in enumerate(self.document.skeleton.link_of_joint)}
+        links = {
+            self.document.skeleton.written_name("joint", j): n
+            for j, n in enumerate(self.document.skeleton.link_of_joint)
+        }
         for term in element.iterfind("joint"):
             if self.change.of(links[term.get("joint", "")])[0] < 0:
                 put(term, "coef", -float(term.get("coef", "0")))
@@ -144,27 +166,44 @@ class Coordinates:
         for quantity, name in attributes.items():
             if bounds := part.numbers(quantity):
                 name = "posrange" if name == "ctrlrange" and element.tag == "pid" else name
-                put(element, name, _moved(bounds, sign, offset if part.values[quantity].rule == "control" else 0.0))
+                put(
+                    element,
+                    name,
+                    _moved(
+                        bounds, sign, offset if part.values[quantity].rule == "control" else 0.0
+                    ),
+                )
         if bounds := part.numbers("length range"):
             put(element, "lengthrange", _moved(bounds, 1, length))
 
-    def _force_law(self, index: int, part: Part, element: Element, change: tuple[int, float, float]) -> None:
+    def _force_law(
+        self, index: int, part: Part, element: Element, change: tuple[int, float, float]
+    ) -> None:
         """Keep a shortcut such as <position> if it can still say the law; else write it in general form."""
         (sign, length, offset), gain, bias = change, part.numbers("gain"), part.numbers("bias")
         new_gain = gain[0] - sign * gain[1] * length, sign * gain[1], sign * gain[2]
         constant = sign * bias[0] - gain[0] * offset - bias[1] * length
         new_bias = (0.0 if abs(constant) < 1e-13 * abs(bias[1] * length) else constant), *bias[1:]
         model = self.document.model
-        by_ratio = self.change.bake and bias[2]  # A damping ratio is resolved in the pose as written.
+        by_ratio = (
+            self.change.bake and bias[2]
+        )  # A damping ratio is resolved in the pose as written.
         if (new_gain, new_bias) == (gain, bias) and not by_ratio:
             return
-        for name in set(element.attrib) - {*_KEPT, *(element.attrib if element.tag == "general" else ())}:
+        for name in set(element.attrib) - {
+            *_KEPT,
+            *(element.attrib if element.tag == "general" else ()),
+        }:
             del element.attrib[name]
         element.tag = "general"
         element.set("dyntype", word(mujoco.mjtDyn, int(model.actuator_dyntype[index])))
         element.set("gaintype", "affine" if any(new_gain[1:]) else "fixed")
         element.set("biastype", "affine" if any(new_bias) else "none")
-        for name, numbers in (("gainprm", new_gain), ("biasprm", new_bias), ("dynprm", model.actuator_dynprm[index, :1])):
+        for name, numbers in (
+            ("gainprm", new_gain),
+            ("biasprm", new_bias),
+            ("dynprm", model.actuator_dynprm[index, :1]),
+        ):
             put(element, name, numbers)
         for name, quantity in (("ctrl", "control"), ("force", "force"), ("act", "activation")):
             element.set(f"{name}limited", "true" if part.numbers(f"{quantity} range") else "false")

@@ -69,12 +69,14 @@ class Document:
         for tag in ("worldbody", "asset", "contact", "keyframe", *SECTIONS):
             first, *others = self.root.findall(tag) or [None]
             for other in others:
-                first.extend(other)  # type: ignore[union-attr, arg-type]
-                self.root.remove(other)  # type: ignore[arg-type]
+                first.extend(other)
+                self.root.remove(other)
         self.__dict__.pop("worlds", None)
 
     def compile(self) -> mujoco.MjModel:
-        return mjcf.compile_tree(mjcf.without_large_textures(self.root), self.description.path, [], Origins())[1]
+        return mjcf.compile_tree(
+            mjcf.without_large_textures(self.root), self.description.path, [], Origins()
+        )[1]
 
 
 def plain(number: float) -> float:
@@ -89,7 +91,7 @@ def put(element: Element, name: str, numbers: Iterable[float] | float) -> None:
 
 def put_pose(element: Element, pose: Array) -> None:
     for name in ORIENTATIONS:
-        element.attrib.pop(name, None)  # type: ignore[call-overload]
+        element.attrib.pop(name, None)
     put(element, "pos", [plain(x) for x in pose[:3, 3].tolist()])
     quaternion = [plain(x) for x in spatial.quaternion_of(pose[:3, :3]).tolist()]
     if quaternion[0] != 1 or any(quaternion[1:]):

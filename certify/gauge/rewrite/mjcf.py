@@ -59,7 +59,9 @@ def rewritten(description: Description, change: Change, folder: Path) -> tuple[s
         if kind == "actuator" and index in coordinates.actuators:
             witness.parts[kind, index] = coordinates.actuators[index]._replace(b=entry.b)
     if keyframes is not None:
-        _map_keyframes(keyframes, description.model, gauge_map(document.mechanism, new, witness, ["actuation"]))
+        _map_keyframes(
+            keyframes, description.model, gauge_map(document.mechanism, new, witness, ["actuation"])
+        )
         document.root.append(keyframes)
     _rename(document, change)
     relocate_assets(document.root, folder)
@@ -76,13 +78,21 @@ def _shuffle(document: Document, random: np.random.Generator) -> None:
 
 
 def _witness(
-    document: Document, skeleton: Skeleton, new: Mechanism, change: Change, world: spatial.Array, qpos: spatial.Array
+    document: Document,
+    skeleton: Skeleton,
+    new: Mechanism,
+    change: Change,
+    world: spatial.Array,
+    qpos: spatial.Array,
 ) -> Witness:
     """Every element still has its old name, and both robots stand in the same pose."""
     old, witness = document.mechanism, Witness()
 
     def labels(side: Skeleton) -> list[tuple[str, str]]:
-        return [(side.written_name("body", b), side.written_name("joint", j) if j >= 0 else "") for b, j in side.holders]
+        return [
+            (side.written_name("body", b), side.written_name("joint", j) if j >= 0 else "")
+            for b, j in side.holders
+        ]
 
     links = {label: index for index, label in enumerate(labels(skeleton))}
     before, after = old.world_poses(qpos), new.world_poses()
@@ -91,7 +101,9 @@ def _witness(
         witness.links[index] = LinkMap(links[label], frame, *change.of(index))
     ids = {skeleton.written_name("actuator", n): n for n in range(skeleton.model.nactuator)}
     for index in range(document.model.nactuator):
-        witness.parts["actuator", index] = PartMap(ids[document.skeleton.written_name("actuator", index)])
+        witness.parts["actuator", index] = PartMap(
+            ids[document.skeleton.written_name("actuator", index)]
+        )
     for kind in ("tendon", "equality", "sensor"):
         ids = {skeleton.written_name(kind, n): n for n in range(len(new.parts[kind]))}
         for index in range(len(old.parts[kind])):
@@ -124,7 +136,7 @@ def _rename(document: Document, change: Change) -> None:
                 element.set("name", change.name(kind, name))
     for element in document.root.iter(etree.Element):
         if element.tag == "exclude" and (change.rename_all or UNNAMED in element.get("name", "")):
-            element.attrib.pop("name", None)  # type: ignore[call-overload]
+            element.attrib.pop("name", None)
         for attribute, name in element.items():
             kind = _KIND_OF.get(attribute)
             if attribute in ("objname", "refname"):

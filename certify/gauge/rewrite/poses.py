@@ -21,7 +21,9 @@ def movable_frames(document: Document, frames: dict[int, Array]) -> dict[int, Ar
     model, mechanism, skeleton = document.model, document.mechanism, document.skeleton
     held = set(np.flatnonzero(model.body_mocapid >= 0).tolist())
     for key in ("obj", "ref"):
-        for type_, index in zip(skeleton[f"sensor_{key}type"], skeleton[f"sensor_{key}id"], strict=True):
+        for type_, index in zip(
+            skeleton[f"sensor_{key}type"], skeleton[f"sensor_{key}id"], strict=True
+        ):
             held |= {index} if word(mujoco.mjtObj, type_) == "xbody" else set()
     for part in (*(part for _, part in mechanism.all_parts()), mechanism.options):
         on_joint = part.kind == "actuator" and part.refs and part.refs[0][0] == "joint"
@@ -47,14 +49,21 @@ def repose(document: Document, frames: dict[int, Array], qpos: Array) -> None:
     _flatten(document.root)
     for body in range(1, model.nbody):
         element = document.element("body", body)
-        put_pose(element, new_from_world[model.body_parentid[body]] @ spatial.inverse(new_from_world[body]))
+        put_pose(
+            element,
+            new_from_world[model.body_parentid[body]] @ spatial.inverse(new_from_world[body]),
+        )
         _inertial(document, body, element, new_from_old[body])
     for joint in range(model.njnt):
         element, frame = document.element("joint", joint), new_from_world[model.jnt_bodyid[joint]]
-        element.attrib.pop("align", None)  # type: ignore[call-overload]
+        element.attrib.pop("align", None)
         type_ = word(mujoco.mjtJoint, skeleton["jnt_type"][joint])
         if type_ != "free":
-            put(element, "pos", [plain(x) for x in spatial.apply(frame, data.xanchor[joint]).tolist()])
+            put(
+                element,
+                "pos",
+                [plain(x) for x in spatial.apply(frame, data.xanchor[joint]).tolist()],
+            )
         if type_ in ("hinge", "slide"):
             put(element, "axis", [plain(x) for x in (frame[:3, :3] @ data.xaxis[joint]).tolist()])
     for kind, count in (("geom", model.ngeom), ("site", model.nsite)):
@@ -67,10 +76,12 @@ def repose(document: Document, frames: dict[int, Array], qpos: Array) -> None:
 def _flatten(root: Element) -> None:
     """Take out <frame> elements and the poses in defaults, since every pose is about to be set."""
     for compiler in root.iterfind("compiler"):
-        compiler.attrib.pop("alignfree", None)  # type: ignore[call-overload]
-    for element in (e for top in root.iterfind("default") for e in top.iter("geom", "site", "camera")):
+        compiler.attrib.pop("alignfree", None)
+    for element in (
+        e for top in root.iterfind("default") for e in top.iter("geom", "site", "camera")
+    ):
         for name in ORIENTATIONS:
-            element.attrib.pop(name, None)  # type: ignore[call-overload]
+            element.attrib.pop(name, None)
     for frame in reversed(list(root.iter("frame"))):
         inherited = frame.get("childclass") or frame.get("class")
         for child in list(frame):
@@ -78,24 +89,27 @@ def _flatten(root: Element) -> None:
             if inherited and child.tag not in ("inertial", "freejoint") and key not in child.attrib:
                 child.set(key, inherited)
             frame.addprevious(child)
-        frame.getparent().remove(frame)  # type: ignore[union-attr]
+        frame.getparent().remove(frame)
 
 
 def _inertial(document: Document, body: int, element: Element, new_from_old: Array) -> None:
     """An inertia worked out from geoms follows them, unless its own axes are read."""
     model, inertial = document.model, element.find("inertial")
     read = in_fluid(model) or any(
-        type_ == int(mujoco.mjtObj.mjOBJ_BODY) and index == body and "frame" in word(mujoco.mjtSensor, sensor)
+        type_ == int(mujoco.mjtObj.mjOBJ_BODY)
+        and index == body
+        and "frame" in word(mujoco.mjtSensor, sensor)
         for key in ("obj", "ref")
         for type_, index, sensor in zip(
-            *(document.skeleton[f"sensor_{field}"] for field in (f"{key}type", f"{key}id", "type")), strict=True
+            *(document.skeleton[f"sensor_{field}"] for field in (f"{key}type", f"{key}id", "type")),
+            strict=True,
         )
     )
     if inertial is None and not read:
         return
     if inertial is None:
         element.insert(0, inertial := etree.Element("inertial"))
-    inertial.attrib.pop("fullinertia", None)  # type: ignore[call-overload]
+    inertial.attrib.pop("fullinertia", None)
     put_pose(inertial, new_from_old @ document.skeleton.local_pose("body_ipos", "body_iquat", body))
     put(inertial, "mass", model.body_mass[body])
     put(inertial, "diaginertia", model.body_inertia[body])
@@ -110,7 +124,7 @@ def _shape(document: Document, kind: str, index: int, new_from_old: Array) -> No
         pose = pose @ spatial.inverse(skeleton.local_pose("mesh_pos", "mesh_quat", mesh))
     elif type_ != "hfield":
         put(element, "size", skeleton[f"{kind}_size"][index][: _SIZES.get(type_, 3)])
-        element.attrib.pop("mesh", None)  # type: ignore[call-overload]
+        element.attrib.pop("mesh", None)
     put_pose(element, pose)
 
 
@@ -143,18 +157,23 @@ def _attachments(document: Document, new_from_old: list[Array]) -> None:
     model, skeleton = document.model, document.skeleton
     for index, data in enumerate(model.eq_data):
         element = document.element("equality", index)
-        if element.tag not in ("connect", "weld") or model.eq_objtype[index] != mujoco.mjtObj.mjOBJ_BODY:
+        if (
+            element.tag not in ("connect", "weld")
+            or model.eq_objtype[index] != mujoco.mjtObj.mjOBJ_BODY
+        ):
             continue
         ends = [spatial.pose(position=data[:3]), spatial.pose(position=data[3:6])]
         if element.tag == "weld":
             ends = [spatial.pose(spatial.rotation_of(data[6:10]), data[3:6]), ends[0]]
         for name in ("body1", "body2", "anchor", "relpose"):
-            element.attrib.pop(name, None)  # type: ignore[call-overload]
+            element.attrib.pop(name, None)
         for number, end in enumerate(ends, 1):
             body, name = skeleton[f"eq_obj{number}id"][index], f"loop{index}_end{number}"
             while name in document.named["site"]:
                 name += "_"
             owner = document.element("body", body) if body else document.worlds[0]
-            document.named["site"][name] = site = etree.SubElement(owner, "site", name=name, group="5")
+            document.named["site"][name] = site = etree.SubElement(
+                owner, "site", name=name, group="5"
+            )
             put_pose(site, new_from_old[body] @ end)
             element.set(f"site{number}", name)

@@ -31,19 +31,32 @@ def put_origin(owner: Element, pose: Array) -> None:
 
 def rewritten(description: Description, change: Change, folder: Path) -> tuple[str, Witness]:
     """The new text, for a file in `folder`, and the witness for its joints."""
-    robot, links = Robot(description.path, copy.deepcopy(description.root)), description.mechanism.links
+    robot, links = (
+        Robot(description.path, copy.deepcopy(description.root)),
+        description.mechanism.links,
+    )
     frames = _frames(robot, change)
     coordinates = {links[index].joint.name: entry for index, entry in change.joints.items()}
     for joint, name in robot.descent:
         if name in frames:
-            for owner in (e for e in robot.links[name] if e.tag in ("inertial", "visual", "collision")):
+            for owner in (
+                e for e in robot.links[name] if e.tag in ("inertial", "visual", "collision")
+            ):
                 put_origin(owner, spatial.inverse(frames[name]) @ robot.origin(owner))
         if joint is not None:
-            _joint(robot, joint, frames.get(robot.end(joint, "parent"), EYE4), frames.get(name, EYE4), coordinates)
+            _joint(
+                robot,
+                joint,
+                frames.get(robot.end(joint, "parent"), EYE4),
+                frames.get(name, EYE4),
+                coordinates,
+            )
     if change.shuffle:
         joints = list(robot.joints.values())
         robot.root.extend(joints[n] for n in change.random.permutation(len(joints)).tolist())
-        for joint, name in Robot(robot.path, robot.root).descent:  # Some readers need parents first.
+        for joint, name in Robot(
+            robot.path, robot.root
+        ).descent:  # Some readers need parents first.
             robot.root.extend([robot.links[name]] if joint is None else [joint, robot.links[name]])
     witness = _witness(description, robot, change, frames)
     _rename(robot, change)
@@ -75,7 +88,13 @@ def _frames(robot: Robot, change: Change) -> dict[str, Array]:
     return frames
 
 
-def _joint(robot: Robot, joint: Element, above: Array, own: Array, coordinates: dict[str, tuple[int, float]]) -> None:
+def _joint(
+    robot: Robot,
+    joint: Element,
+    above: Array,
+    own: Array,
+    coordinates: dict[str, tuple[int, float]],
+) -> None:
     sign, offset = coordinates.get(joint.get("name", ""), (1, 0.0))
     origin = robot.origin(joint)
     if joint.get("type") in SCALAR_TYPES:
@@ -87,17 +106,27 @@ def _joint(robot: Robot, joint: Element, above: Array, own: Array, coordinates: 
         if sign < 0 or own is not EYE4:
             element = joint.find("axis")
             written = np.array(robot.numbers(element, "xyz", "1 0 0", 3))
-            put(etree.SubElement(joint, "axis") if element is None else element, "xyz", sign * written @ own[:3, :3])
+            put(
+                etree.SubElement(joint, "axis") if element is None else element,
+                "xyz",
+                sign * written @ own[:3, :3],
+            )
         _coordinates(robot, joint, sign, offset, coordinates)
     if offset or above is not EYE4 or own is not EYE4:
         put_origin(joint, spatial.inverse(above) @ origin @ own)
 
 
-def _coordinates(robot: Robot, joint: Element, sign: int, offset: float, all_: dict[str, tuple[int, float]]) -> None:
+def _coordinates(
+    robot: Robot, joint: Element, sign: int, offset: float, all_: dict[str, tuple[int, float]]
+) -> None:
     if (mimic := joint.find("mimic")) is not None:
         turn, shift = all_.get(mimic.get("joint", ""), (1, 0.0))
         multiplier = sign * turn * robot.number(mimic, "multiplier", "1")
-        put(mimic, "offset", plain(sign * robot.number(mimic, "offset", "0") + offset - multiplier * shift))
+        put(
+            mimic,
+            "offset",
+            plain(sign * robot.number(mimic, "offset", "0") + offset - multiplier * shift),
+        )
         put(mimic, "multiplier", multiplier)
     if (sign, offset) == (1, 0.0):
         return
@@ -110,14 +139,24 @@ def _coordinates(robot: Robot, joint: Element, sign: int, offset: float, all_: d
             for key, end in zip(keys, ends[::sign], strict=True):
                 put(element, key, plain(end))
     if (calibration := joint.find("calibration")) is not None:
-        edges = {key: robot.number(calibration, key) for key in ("rising", "falling") if key in calibration.attrib}
+        edges = {
+            key: robot.number(calibration, key)
+            for key in ("rising", "falling")
+            if key in calibration.attrib
+        }
         for key in edges:
             del calibration.attrib[key]
         for key, edge in edges.items():
-            put(calibration, key if sign > 0 else {"rising": "falling"}.get(key, "rising"), sign * edge + offset)
+            put(
+                calibration,
+                key if sign > 0 else {"rising": "falling"}.get(key, "rising"),
+                sign * edge + offset,
+            )
 
 
-def _witness(description: Description, robot: Robot, change: Change, frames: dict[str, Array]) -> Witness:
+def _witness(
+    description: Description, robot: Robot, change: Change, frames: dict[str, Array]
+) -> Witness:
     """Links are numbered depth first, in the new order of the joints."""
     links = description.mechanism.links
     order = {name: n for n, (_, name) in enumerate(Robot(robot.path, robot.root).descent)}
@@ -137,6 +176,11 @@ def _rename(robot: Robot, change: Change) -> None:
         kind = str(element.tag) if element.tag in ("link", "joint") else None
         for attribute, name in element.items():
             if attribute == "reference":
-                element.set(attribute, change.name("link" if name in robot.links else "joint", name))
+                element.set(
+                    attribute, change.name("link" if name in robot.links else "joint", name)
+                )
             elif attribute in ("link", "joint") or (attribute == "name" and kind):
-                element.set(attribute, change.name(kind if attribute == "name" and kind else attribute, name))
+                element.set(
+                    attribute,
+                    change.name(kind if attribute == "name" and kind else attribute, name),
+                )

@@ -1,0 +1,249 @@
+"""Speed, as ratios within one run. Run it on an idle machine.
+
+python tools/speed.py [--data ../shared] [--only process,batch,scaling,group,bench]
+
+`process` also times `metrifid certify` if that is installed.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import mujoco
+import numpy as np
+import published
+from soundness.trees import random_robot
+
+import certify
+from certify.formats.load import load
+from certify.gauge.rewrite import change, mjcf, urdf
+from certify.match.search import match
+from certify.mechanism.model import LAYERS
+from certify.verify import rigid, symbolic
+
+CERTIFY = [sys.executable, "-m", "certify"]
+BARE = [
+    sys.executable,
+    "-c",
+    "import mujoco, sys; [mujoco.MjModel.from_xml_path(p) for p in sys.argv[1:]]",
+]
+
+
+def row(what, result, target):
+    print(f"| {what} | {result} | {target} |", flush=True)
+
+
+def timed(command):
+    """Wall seconds, CPU seconds with all children, and peak megabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    if status and command[:3] == CERTIFY:
+        raise RuntimeError(f"{command[3]} failed")
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def cpu(function, *arguments):
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
+
+
+def process(data, folder):
+    for name, target in (
+        ("mujoco_humanoid/humanoid.xml", "2.5"),
+        ("pal_talos/talos_position.xml", "3, under 1 GB"),
+    ):
+        a, b = data / "robots" / name, folder / "b.xml"
+        certify.rewrite(a, b)
+        commands = {
+            "bare": [*BARE, a, b],
+            "certify check": [*CERTIFY, "check", a, b, "-o", folder / "cert.json"],
+        }
+        runs = {label: [] for label in commands}
+        for attempt in range(5):
+            if shutil.which("metrifid") and "humanoid" in name:
+                commands["metrifid certify"] = [
+                    "metrifid",
+                    "certify",
+                    a,
+                    b,
+                    "--output",
+                    folder / f"metrifid{attempt}",
+                ]
+            for label, command in commands.items():
+                runs.setdefault(label, []).append(timed(command))
+        bare = min(runs.pop("bare"))[0]
+        for label, own in runs.items():
+            seconds, _, memory = min(own)
+            result = f"{seconds / bare:.1f} ({seconds:.2f} s, {memory:.0f} MB)"
+            row(
+                f"`{label}` on {a.stem}, over a process that compiles both files",
+                result,
+                target if "check" in label else "",
+            )
+
+
+def batch(data, folder):
+    robots, lines = published.unimals(data, "train")[:80], []
+    for robot in robots:
+        description = load(robot)
+        for seed in range(10):
+            drawn = change.random_change(description, change.KINDS[:4], seed)
+            lines.append(f"{robot.resolve()},{robot.stem}-{seed}.xml")
+            (folder / f"{robot.stem}-{seed}.xml").write_text(
+                mjcf.rewritten(description, drawn, folder)[0]
+            )
+    (folder / "pairs.csv").write_text("\n".join(lines))
+    wall, used, _ = timed(
+        [*CERTIFY, "batch", folder / "pairs.csv", "--out", folder / "certificates"]
+    )
+    models = [mujoco.MjModel.from_xml_path(str(robot)) for robot in robots]
+    steps = np.mean([cpu(mujoco.mj_step, model, mujoco.MjData(model), 5000) for model in models])
+    row(
+        f"CPU for each of {len(lines)} certificates, over 5,000 steps",
+        f"{used / len(lines) / steps:.2f} ({used / len(lines):.3f} s; {wall:.0f} s in all)",
+        1,
+    )
+
+
+def synthetic(shape, size):
+    """A URDF, since MuJoCo's XML parser cannot nest a thousand bodies."""
+    link = (
+        '<link name="{0}"><inertial><origin xyz=".05 .01 .02"/><mass value="1"/><inertia ixx=".01"'
+        ' iyy=".02" izz=".025"/></inertial></link>'
+    )
+    joint = (
+        '<joint name="j{0}" type="revolute"><parent link="{1}"/><child link="{0}"/><origin xyz=".1'
+        ' {2} 0" rpy="1 0 0"/><axis xyz="0 0 1"/><limit lower="-1" upper="2" effort="1"'
+        ' velocity="1"/></joint>'
+    )
+    parents = {
+        "chain": lambda n: n - 1,
+        "bushy tree": lambda n: (n - 1) // 3,
+        "identical siblings": lambda n: 0,
+    }[shape]
+    parts = [
+        link.format(n) + joint.format(n, parents(n), 0.1 * (n % 3) * (shape == "bushy tree"))
+        for n in range(1, size + 1)
+    ]
+    return f'<robot name="synthetic">{link.format(0)}{"".join(parts)}</robot>'
+
+
+def match_and_prove(a, b):
+    found = match(a, b, LAYERS, 1e-4)
+    if found.audit.failures:
+        raise RuntimeError("no match")
+    for first, second in rigid.trees(found.pair):
+        symbolic.residuals(found.pair, first, second)
+        rigid.gaps(found.pair, first, second, np.random.default_rng(0))
+
+
+def scaling(_, folder):
+    for shape in ("chain", "bushy tree", "identical siblings"):
+        costs = []
+        for size in (100, 1000):
+            (folder / "a.urdf").write_text(synthetic(shape, size))
+            a = load(folder / "a.urdf")
+            (folder / "b.urdf").write_text(
+                urdf.rewritten(a, change.random_change(a, change.KINDS, 0), folder)[0]
+            )
+            sides = a.mechanism, load(folder / "b.urdf").mechanism
+            seconds = min(cpu(match_and_prove, *sides) for _ in range(2))
+            tracemalloc.start()
+            match_and_prove(*sides)
+            costs.append((seconds, tracemalloc.get_traced_memory()[1]))
+            tracemalloc.stop()
+        times, memory = np.divide(costs[1], costs[0])
+        row(
+            f"Matching and proof, 1,000 links over 100: {shape}",
+            f"time {times:.1f} ({costs[1][0]:.1f} s), memory {memory:.1f}",
+            15,
+        )
+
+
+def group(_, folder):
+    """One file in ten is a copy of the one before."""
+    paths = [folder / f"{n}.xml" for n in range(2000)]
+    for number, path in enumerate(paths):
+        path.write_text(random_robot(number - (number % 10 == 9)))
+    certify.group(paths[:10])
+    few, many = (cpu(certify.group, paths[:count]) for count in (200, 2000))
+    row("`group`, 2,000 files over 200", f"{many / few:.1f} ({many:.0f} s)", 12)
+
+
+def bench(data, folder):
+    from certify.bench.suite import Episode, suite_named
+    from certify.bench.unimal.herd import Herd
+    from certify.bench.unimal.robots import walker
+
+    suite, step, controls = suite_named("unimal"), Herd.step, []
+
+    def recording(herd, actions, places):
+        result = step(herd, actions, places)
+        controls.extend((place, herd.data[place].ctrl.copy()) for place in places)
+        return result
+
+    def bare(model):
+        """The same controls, replayed with nothing else."""
+        data = [mujoco.MjData(model) for _ in range(32)]
+        for place, ctrl in controls:
+            data[place].ctrl = ctrl
+            mujoco.mj_step(model, data[place], 4)
+
+    policy, totals = suite.policy(None, "metamorph-small"), np.zeros(2)
+    for robot in published.unimals(data, "train")[:3]:
+        episodes = [Episode(robot, robot, seed) for seed in range(32)]
+        Herd.step, controls[:] = recording, []
+        suite.score(policy, episodes)
+        Herd.step = step
+        totals += cpu(bare, walker(robot)[0]), cpu(suite.score, policy, episodes)
+    row(
+        "`bench unimal` step rate, over bare MuJoCo's",
+        f"{totals[0] / totals[1]:.2f}",
+        "at least 0.5",
+    )
+    command = [
+        *CERTIFY,
+        "bench",
+        "unimal",
+        "--robots",
+        data / "unimals_100",
+        "--out",
+        folder,
+        "--conditions",
+        "original",
+    ]
+    few, many = (
+        timed([*command, "--limit", 1, "--rewrites", 1, "--jobs", 1, "--episodes", count])[2]
+        for count in (32, 256)
+    )
+    row("Its peak memory, 256 episodes over 32", f"{many / few:.2f} ({many:.0f} MB)", 1)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared"))
+    parser.add_argument("--only", default="process,batch,scaling,group,bench")
+    options = parser.parse_args()
+    print("| Measure | Ratio | Target |\n|---|---|---|")
+    for name in options.only.split(","):
+        with tempfile.TemporaryDirectory() as folder:
+            {f.__name__: f for f in (process, batch, scaling, group, bench)}[name](
+                options.data, Path(folder)
+            )
+
+
+if __name__ == "__main__":
+    main()
