@@ -52,7 +52,8 @@ def _on_processes(
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
         try:
             while True:
-                # A job that was in a pool when it broke runs alone, so that only the culprit is blamed.
+                # A job that was in a pool when it broke runs alone, so that only the culprit is
+                # blamed.
                 alone = bool(retries) or any(attempts for _, attempts in running.values())
                 if retries and not running:
                     running[pool.submit(function, retries[0][0])] = retries[0]
@@ -102,7 +103,7 @@ def _on_dask(
     except (OSError, ValueError) as error:
         raise CertifyError(f"No Dask scheduler answers at {address}: {error}") from error
     with client:
-        running, finished = {}, as_completed()
+        running, finished = dict[object, J](), as_completed()
         while True:
             room = max(4, 2 * sum(client.nthreads().values())) - len(running)
             for job in itertools.islice(jobs, max(room, 0)):

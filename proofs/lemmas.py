@@ -21,7 +21,7 @@ def lemma(function: Lemma) -> Lemma:
 
 
 def holds(expressions: list[Matrix]) -> bool:
-    """Whether every entry is zero, given that each quaternion, axis and (cos, sin) has unit length."""
+    """Whether every entry is zero, given that each quaternion, axis and (cos, sin) is a unit."""
     entries = [sympy.expand(entry) for matrix in expressions for entry in matrix]
     names = sorted({symbol for entry in entries for symbol in entry.free_symbols}, key=str)
     if not names:
@@ -130,7 +130,10 @@ def slide_zero_shift(wrong: bool = False) -> list[Matrix]:
 
 @lemma
 def hinge_frame_change(wrong: bool = False) -> list[Matrix]:
-    """A frame change that keeps the axis line commutes with the hinge. One that leaves it does not."""
+    """A frame change that keeps the axis line commutes with the hinge.
+
+    One that leaves it does not.
+    """
     axis, (c, s), turn = unit("a"), unit("q", 2), rotation("x")
     frame = pose(turn, vector("t") if wrong else turn * axis * symbols("h"))
     return [frame * hinge(axis, c, s) - hinge(turn * axis, c, s) * frame]
@@ -192,7 +195,7 @@ def inertia_frame_change(wrong: bool = False) -> list[Matrix]:
 
 @lemma
 def energy_frame_change(wrong: bool = False) -> list[Matrix]:
-    """Kinetic energy is tr(T' P T'^T) / 2. It is the same in another link frame and another world."""
+    """Kinetic energy, tr(T' P T'^T) / 2, is the same in another link frame and another world."""
     rate, frame, inertia = vector("d", 12).reshape(3, 4), affine("x"), vector("p", 16).reshape(4, 4)
     world = affine("w")[:3, :3] if wrong else rotation("w")
     return [

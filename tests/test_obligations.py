@@ -1,4 +1,4 @@
-"""Each obligation is the only guard against some wrong witness, and each confirmation can object."""
+"""Each obligation alone stops some wrong witness, and each confirmation can object."""
 
 from dataclasses import replace
 

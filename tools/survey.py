@@ -49,7 +49,8 @@ def faults_of(robot, rewrites, recovered=1):
 def _is_true_or_twin(found, true):
     """Any certified map is the true one after a symmetry. Without one, it must be the true one.
 
-    Offsets are open only where the robot may slide or turn as a whole, which moves the world with it.
+    Offsets are open only where the robot may slide or turn as a whole, which moves the world with
+    it.
     """
     if not found or found.symmetries > 1:
         return bool(found)

@@ -1,4 +1,5 @@
-"""Read every URDF of the package example-robot-data, against Pinocchio's parser and its own rewrite.
+"""Read every URDF of the package example-robot-data, against Pinocchio's parser and its own
+rewrite.
 
 pip install example-robot-data && python tools/urdf_survey.py
 """

@@ -48,7 +48,10 @@ class Go1:
         return lambda observation: self.session.run(None, {"obs": observation[None]})[0][0]
 
     def walk(self, model, policy, gauge, _transport):
-        """The robot's own keyframe gives the default pose. Sensors are found whatever their names."""
+        """The robot's own keyframe gives the default pose.
+
+        Sensors are found whatever their names.
+        """
         names = {block.a: block.b for block in gauge.blocks["sensors"]} if gauge else {}
         linear, gyro = (model.sensor(names.get(name, name)) for name in ("local_linvel", "gyro"))
         data, action = mujoco.MjData(model), np.zeros(12, dtype=np.float32)

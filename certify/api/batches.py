@@ -31,10 +31,9 @@ def check_all(
     one = partial(_check_one, request, tuple(choices["packages"].items()), folder, key)
     results = {}
     for (number, (a, b)), result in spread(one, rows, jobs if len(rows) > 4 else 1):
-        failed = isinstance(result, WorkerDiedError)
-        results[number] = {"a": str(a), "b": str(b)} | (
-            {"verdict": "error", "reason": str(result)} if failed else result
-        )
+        if isinstance(result, WorkerDiedError):
+            result = {"verdict": "error", "reason": str(result)}
+        results[number] = {"a": str(a), "b": str(b)} | result
         advance(len(results), len(rows))
     return [results[number] for number, _ in rows]
 

@@ -154,16 +154,18 @@ def decide(
     proof = proving.prove(loaded, pair, found.audit, request.seed)
     if proof.objections:
         return undecided(f"the checks disagree: every obligation holds, but {proof.objections[0]}")
-    evidence = {"map": proof.gauge, "grade": proof.grade, "evidence": proof.evidence}
+    common |= {"map": proof.gauge, "grade": proof.grade, "evidence": proof.evidence}
     verdicts = _by_layer(layers, "equivalent")
-    return Equivalent(layers=verdicts, residuals=found.audit.residuals, **evidence, **common), pair
+    return Equivalent(layers=verdicts, residuals=found.audit.residuals, **common), pair
 
 
 def rollout(loaded: Loaded, pair: Comparison) -> tuple[Array, Array] | None:
     """Times and position gaps of a free rollout; None unless all the joints are paired."""
     gauge = _partial_map(loaded, pair)
+    if gauge is None:
+        return None
     with quiet_mujoco():
-        return gauge and gaps_over_time(
+        return gaps_over_time(
             (loaded.a.model, loaded.b.model), gauge, np.random.default_rng(0), 100
         )
 

@@ -1,4 +1,4 @@
-"""M(q) and J(q) of small robots in closed form: a check that shares nothing with the local proof."""
+"""M(q) and J(q) of small robots in closed form: a check independent of the local proof."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ def group(
         jobs: Worker processes; None for all cores.
     """
     request, settings = Request.of(only, tolerance, base=base), Settings(dict(packages or {}), base)
-    places = {name: place for place, name in enumerate(dict.fromkeys(map(os.fspath, paths)))}
+    places = {name: place for place, name in enumerate(dict.fromkeys(os.fspath(p) for p in paths))}
     jobs = jobs if len(places) >= _PARALLEL_FROM else 1
     prints = {}
     for name, result in spread(partial(_fingerprint, request, settings), places, jobs):

@@ -115,10 +115,10 @@ def robots_using(
         except FileError as error:
             if file in changed or Path(error.path).resolve() in changed:
                 broken[file] = error
-    for file, error in broken.items():  # A fragment never loads alone; a robot that did is broken.
+    for file, fault in broken.items():  # A fragment never loads alone; a robot that did is broken.
         with as_of(file, revision) as old:
             if _loads(old, packages):
-                raise error
+                raise fault
     return [Path(os.path.relpath(file)) for file, used in reads.items() if used & changed]
 
 

@@ -40,7 +40,8 @@ def rewrite(
     Args:
         kinds: Which of `axis`, `zero`, `order`, `names` and `frames` to draw at random.
         map: Signs, offsets and names to apply instead, as in `schemas/change-v1.json`.
-        controls: `follow`: controls turn and shift with their joints. `keep`: they mean what they did.
+        controls: `follow`: controls turn and shift with their joints. `keep`: they mean what they
+            did.
         bake: Move an MJCF's zeros into its bodies' poses rather than into `ref`.
         flip_chance: The chance that each axis is reversed. At least one is.
         max_shift: The largest zero shift in radians; for a slide, in lengths of its link.
@@ -95,7 +96,9 @@ def canon(
 def _handed_over(
     description: Description, text: str, witness: Witness, output: Path, settings: Settings
 ) -> Report:
-    """Certify the text as a draft beside the output, where it finds the same meshes, then move it in."""
+    """Certify the text as a draft beside the output, where it finds the same meshes, then move it
+    in.
+    """
     files.refuse_to_replace(
         output, [description.path.parent / name for name in description.digests]
     )

@@ -28,7 +28,7 @@ def png(figure: Figure) -> bytes:
 
 
 def _plain(text: str) -> str:
-    """Matplotlib reads dollar signs as mathematics, and hides labels that start with an underscore."""
+    """Matplotlib reads dollars as mathematics, and hides labels that start with an underscore."""
     return " " * text.startswith("_") + text[-40:].replace("$", r"\$")
 
 

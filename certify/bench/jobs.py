@@ -52,7 +52,7 @@ class Job:
     def file(self) -> Path:
         """Named after all that the result depends on, so that a stale one is never taken up."""
         plan, suite = self.plan, suite_named(self.plan.suite)
-        inputs = [
+        inputs: list[PathLike] = [
             self.policy,
             self.robot,
             *plan.trust,

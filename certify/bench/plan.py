@@ -12,7 +12,10 @@ KINDS = ("axis", "zero", "order", "names")
 
 
 class Condition(NamedTuple):
-    """`rewrite` is a kind, `combined`, `repaired` or nothing. `source` is where a repair's map comes from."""
+    """`rewrite` is a kind, `combined`, `repaired` or nothing.
+
+    `source` is where a repair's map comes from.
+    """
 
     rewrite: str = ""
     treatment: str = "plain"

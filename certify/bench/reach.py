@@ -73,9 +73,8 @@ class Reach(Suite):
         end = gauge.inverse().positions(data.qpos) if gauge else data.qpos
         return float(100 * (1 - np.linalg.norm(end - goal) / np.linalg.norm(start - goal)))
 
-    def interface_gap(self, episode: Episode) -> float:
+    def interface_gap(self, episode: Episode, gauge: GaugeMap) -> float:
         """The observation is the state, so what is left to check is that actions do the same."""
-        gauge: GaugeMap = episode.gauge
         start, action = _poses(episode)
         results = []
         for path, qpos, ctrl in (

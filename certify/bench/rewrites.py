@@ -70,7 +70,10 @@ def _rewritten(case: Case, path: Path) -> tuple[Equivalent, Json | None]:
 
 
 def make(case: Case) -> str | None:
-    """Write the rewrite and its certificate unless both exist. Returns why that failed, if it did."""
+    """Write the rewrite and its certificate unless both exist.
+
+    Returns why that failed, if it did.
+    """
     if case.path.exists() and case.certificate.exists():
         return None
     suite = suite_named(case.plan.suite)
@@ -94,7 +97,7 @@ def make(case: Case) -> str | None:
 
 
 def measure_kinds(plan: Plan, robots: list[Path]) -> dict[str, Json]:
-    """For a simulator other than MuJoCo, the worst claim for each kind of rewrite on a few robots."""
+    """For a simulator other than MuJoCo, each kind of rewrite's worst claim on a few robots."""
     if type(suite_named(plan.suite)).claim is Suite.claim:
         return {}
     with tempfile.TemporaryDirectory() as folder:
@@ -133,7 +136,7 @@ def admitted(case: Case) -> GaugeMap:
         raise RefusedError(f"its certificate cannot be read: {error}") from error
     if not verified:
         raise RefusedError(f"its certificate is rejected: {verified.reason}")
-    report = verified.report
+    report, gauge = verified.report, verified.map
     if left_out := [
         layer for layer, verdict in report["layers"].items() if verdict != "equivalent"
     ]:
@@ -146,14 +149,14 @@ def admitted(case: Case) -> GaugeMap:
             f"its certificate is for {suite.simulator} {version}, and this is {suite.version()}"
         )
     try:
-        gap = suite.interface_gap(Episode(case.original, case.path, case.number, verified.map))
+        gap = suite.interface_gap(Episode(case.original, case.path, case.number, gauge), gauge)
     except FileError as error:
         raise RefusedError(f"the suite cannot use it: {error}") from error
     if not gap <= INTERFACE_TOLERANCE:
         raise RefusedError(
             f"the policy's interface is not preserved: under the map it differs by {gap:.2g}"
         )
-    return verified.map
+    return gauge
 
 
 def recovered(case: Case, matching: str) -> GaugeMap:

@@ -31,7 +31,8 @@ def run(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Json:
-    """Write `results.json`, `episodes.csv` and `report.html` into `plan.out`, and return the results.
+    """Write `results.json`, `episodes.csv` and `report.html` into `plan.out`, and return the
+    results.
 
     Args:
         jobs: Worker processes; None for all cores.
@@ -130,10 +131,10 @@ def _checked(plan: Plan) -> Plan:
         raise CertifyError("A run needs a --policy, and at least one rewrite and one episode.")
     if not plan.given:
         keys.private_key(plan.key)
-    for public in (*plan.trust, *([f"{plan.key}.pub"] if plan.key else [])):
+    for public in (*plan.trust, *([Path(f"{plan.key}.pub")] if plan.key else [])):
         keys.public_key(public)
     wanted = {"original", "do-nothing", *(plan.conditions or offered)}
-    paths = {
+    paths: Json = {
         name: Path(path).absolute()
         for name in ("out", "robots", "given", "key")
         if (path := getattr(plan, name))

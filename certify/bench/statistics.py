@@ -16,7 +16,7 @@ _PAIR = ["policy", "robot", "rewrite"]
 
 
 def summary(outcomes: Iterable[tuple[Job, Json]], seed: int) -> Json:
-    rows, refused, conditions = [], [], {}
+    rows, refused, conditions = [], [], dict[str, None]()
     for job, outcome in outcomes:
         conditions[job.condition] = None
         where = {"policy": job.label, "condition": job.condition, "robot": job.robot.stem}

@@ -60,19 +60,25 @@ class Suite:
     deterministic = False
 
     def robots(self, folder: Path | None, policy: str) -> tuple[list[Path], list[Path]]:
-        """The descriptions that the policy was trained on, and those held out. Stems must differ."""
+        """The descriptions that the policy was trained on, and those held out.
+
+        Stems must differ.
+        """
         raise NotImplementedError
 
     def policy(self, folder: Path | None, name: str) -> str:
-        """What `score` is given for a `--policy`. If it is a file, results depend on its content."""
+        """What `score` is given for a `--policy`.
+
+        If it is a file, results depend on its content.
+        """
         return name
 
     def score(self, policy: str, episodes: list[Episode]) -> list[float]:
         """The return of each episode. They share their original and their treatment."""
         raise NotImplementedError
 
-    def interface_gap(self, episode: Episode) -> float:
-        """How far observations and actions on the rewrite, under the map, are from the original's."""
+    def interface_gap(self, episode: Episode, gauge: GaugeMap) -> float:
+        """How far the rewrite's observations and actions, under the map, are from the original's."""
         raise NotImplementedError
 
     def version(self) -> str:

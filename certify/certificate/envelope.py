@@ -69,7 +69,9 @@ def sealed(predicate: Json, key: PathLike | None) -> Json:
 
 
 def opened(path: PathLike, trust: Iterable[PathLike]) -> tuple[Json, str] | None:
-    """The statement and its signer's key id; None unless the user's own key or a trusted one signed it."""
+    """The statement and its signer's key id; None unless the user's own key or a trusted one signed
+    it.
+    """
     from cryptography.exceptions import InvalidSignature
 
     from certify.certificate import keys

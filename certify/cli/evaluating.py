@@ -70,7 +70,8 @@ def bench(
         from certify.bench import Plan, run
         from certify.bench.page import HEADINGS, rows
     settings["policies"] += more_policies
-    plan = Plan(**settings | {"max_shift": math.radians(settings["max_shift"])})
+    settings["max_shift"] = math.radians(settings["max_shift"])
+    plan = Plan(**settings)
     with progress("Scoring") as advance:
         results = run(plan, jobs=jobs, scheduler=scheduler, progress=advance)
     if as_json:

@@ -51,7 +51,7 @@ class Reader:
     digests: dict[str, str] = field(default_factory=dict)
 
     def read(self, path: Path, limit: int = files.MAX_TEXT_BYTES, pinned: bool = False) -> bytes:
-        """`pinned`: the description gives an absolute path, so moving it does not move this file."""
+        """`pinned`: the description gives an absolute path, so this file does not move with it."""
         data = files.read_bytes(path, limit)
         folder = self.main.parent
         within = not pinned and path.is_relative_to(folder)

@@ -52,7 +52,10 @@ def _is(value: Any, word: str) -> bool:
 
 
 def _rank(minor: float, difference: Difference) -> tuple[bool, bool, int, float]:
-    """Structure first, then by layer. A small gap beside a large one may be its echo, and goes last."""
+    """Structure first, then by layer.
+
+    A small gap beside a large one may be its echo, and goes last.
+    """
     size = math.inf if difference.gap is None else difference.gap
     return (
         difference.quantity not in _STRUCTURAL,

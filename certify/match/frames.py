@@ -157,9 +157,8 @@ class Fitting:
         if self.axes:
             yield from self._about(self.axes[1], start, own, theirs)
         else:
-            for n, m in self._anchors(
-                *(spatial.norms(side)[:, None] for side in (own, theirs)), theirs
-            ):
+            lengths = spatial.norms(own)[:, None], spatial.norms(theirs)[:, None]
+            for n, m in self._anchors(*lengths, theirs):
                 axis = _unit(theirs[m])
                 aligned = spatial.rotation_between(_unit(start @ own[n]), axis) @ start
                 yield from self._about(axis, aligned, own, theirs)
@@ -184,7 +183,8 @@ class Fitting:
             yield spatial.rotation_about(axis, math.atan2(sine, flat[n] @ other[m])) @ start
 
     def _anchors(self, own: Array, theirs: Array, vectors: Array) -> list[tuple[int, int]]:
-        """The sharpest of A's landmarks, each with those of B's distinct `vectors` that it may become.
+        """The sharpest of A's landmarks, each with those of B's distinct `vectors` that it may
+        become.
 
         `own` and `theirs` hold what the turn leaves alone, the length first.
         """
@@ -217,7 +217,7 @@ class Fitting:
         return spatial.pose(rotation, free + (step if across is None else across @ step))
 
     def misfits(self, frame: Array) -> tuple[Array, Array]:
-        """For each of A's landmarks, the relative vector to the nearest like one of B, and which."""
+        """For each of A's landmarks, the relative vector to B's nearest like one, and which."""
         if not len(self.a.labels) or not len(self.b.labels):
             return np.ones((len(self.a.labels), 3)), np.zeros(len(self.a.labels), dtype=int)
         origin = self.b.centre[0]
@@ -248,7 +248,7 @@ class Fitting:
         return np.where(unlike, np.inf, spatial.norms(self._arms_of_b) ** 2)
 
     def refined(self, frame: Array) -> Array:
-        """One least-squares step over the landmarks that nearly fit, within what the joint allows."""
+        """One least-squares step over the landmarks that nearly fit, as far as the joint allows."""
         misfits, nearest = self.misfits(frame)
         near = spatial.norms(misfits) < 5 * self.tolerance
         if not near.any():

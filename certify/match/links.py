@@ -91,7 +91,8 @@ class Proposer:
         if pins and strict:  # The joint alone fixes the frame.
             yield (frame := self._polished(fitting, guesses[0]))
             if spatial.norms(fitting.misfits(frame)[0]).max(initial=0.0) > self.tolerance:
-                # A large parent's rounding can be too much for a small link, which then goes by itself.
+                # A large parent's rounding can be too much for a small link, which then goes by
+                # itself.
                 near = (
                     f
                     for f in fitting.proposals()

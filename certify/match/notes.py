@@ -108,4 +108,4 @@ def _same_points(
     shadows = [
         np.sort(np.reshape(side, (-1, 4)) @ [0.83, 0.41, 0.29, 0.23]) for side in (own, theirs)
     ]
-    return len(own) == len(theirs) and np.allclose(*shadows, rtol=0, atol=slack)
+    return len(own) == len(theirs) and np.allclose(shadows[0], shadows[1], rtol=0, atol=slack)

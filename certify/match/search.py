@@ -110,7 +110,7 @@ def _badness(result: Audit) -> tuple[int, int]:
 
 
 def _best(search: TreeSearch, roots: list[Fit], found: list[Match]) -> Match | None:
-    """Parts that span links may tell apart maps that the tree does not, so try each, into `found`."""
+    """Try each map, into `found`: parts that span links may tell apart what the tree cannot."""
     if not roots:
         return None
     total = sum(root.count for root in roots)

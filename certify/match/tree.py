@@ -111,16 +111,19 @@ class TreeSearch:
             if any(fit.cost < ONE_FAULT for fit in found):
                 break
         best = min((fit.cost for fit in found), default=0.0)
-        distinct = {_place(fit.entry): fit for fit in found[::-1] if fit.cost <= best + 1e-6}
+        distinct: dict[object, Fit] = {}
+        for fit in (fit for fit in found if fit.cost <= best + 1e-6):
+            distinct.setdefault(_place(fit.entry), fit)
         return sorted(
-            list(distinct.values())[::-1],
-            key=lambda fit: (-fit.kept, fit.rough, round(fit.moved, 6)),
+            distinct.values(), key=lambda fit: (-fit.kept, fit.rough, round(fit.moved, 6))
         )
 
     def _candidates(
         self, a: int, b: int, above: Array, limit: float
     ) -> Iterator[Iterable[LinkMap]]:
-        """Maps that carry every landmark across; then, if faults are allowed, those that carry most."""
+        """Maps that carry every landmark across; then, if faults are allowed, those that carry
+        most.
+        """
         link, other = self.pair.a.links[a], self.pair.b.links[b]
         if link.type != other.type:
             yield [
@@ -213,7 +216,9 @@ class TreeSearch:
     def _join(
         self, fit: Fit, child: int, near: Array, classes: dict[int, Twins]
     ) -> Task[int | None]:
-        """Find which of the near children of B a child equals, and put it in a class with its twins."""
+        """Find which of the near children of B a child equals, and put it in a class with its
+        twins.
+        """
         theirs, refused = self.pair.b.children[fit.entry.b], set()
         for place, column in enumerate(near):
             other = theirs[column]

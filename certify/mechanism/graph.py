@@ -66,8 +66,8 @@ def graphs(
             for other in (*part.refs, *(r for group in part.groups.values() for r in group)):
                 links |= involved.get(other, set())
             (graph.local[min(links)] if len(links) == 1 else graph.spanning).append(ref)
-            for link in links if len(links) <= 8 else ():
-                marks[link].append(palette[part.kind, part.type])
+            for index in links if len(links) <= 8 else ():
+                marks[index].append(palette[part.kind, part.type])
         for index in reversed(range(count)):
             link, children = mechanism.links[index], mechanism.children[index]
             mass = (

@@ -80,7 +80,7 @@ def meeting(landmarks: list[Landmark]) -> tuple[Array, Array | None]:
     for _, vector, place, across, _ in landmarks:
         if place and across is None:
             moment, points = moment + vector, points + 1
-        elif place:
+        elif across is not None:
             total, moment = total + across, moment + across @ vector
     if points:
         return np.linalg.solve(total + points * EYE3, moment), None
@@ -219,7 +219,9 @@ def _is_rich(landmarks: list[Landmark]) -> bool:
 
 
 def pin_of(part: Part) -> dict[str, float]:
-    """A tendon's middle, where a servo rests or a gain vanishes, or where an equality holds a joint."""
+    """A tendon's middle, where a servo rests or a gain vanishes, or where an equality holds a
+    joint.
+    """
     if part.kind == "tendon":
         return {q: sum(ends) / 2 for q in ("range", "spring rest") if (ends := part.numbers(q))}
     if "rest pose" in part.values:

@@ -119,7 +119,8 @@ class Equivalent(Report):
     Attributes:
         grade: `exact` if every residual is zero in exact arithmetic, or else `bounded`.
         residuals: The largest relative gap in each layer.
-        evidence: The witness, the three checks, the bounds, the simulators' claims, seed and versions.
+        evidence: The witness, the three checks, the bounds, the simulators' claims, seed and
+            versions.
     """
 
     verdict: ClassVar[str] = "equivalent"

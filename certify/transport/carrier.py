@@ -24,7 +24,8 @@ class Transport:
     """Carries a policy for A over to B. Arrays may be batched; their type of float is kept.
 
     Args:
-        certified: What `certify.verify` returned for a valid certificate, or an `Equivalent` report.
+        certified: What `certify.verify` returned for a valid certificate, or an `Equivalent`
+            report.
         observation: The terms of the policy's observation, in order.
         action: The terms of its action.
     """
@@ -60,7 +61,9 @@ class Transport:
         return lambda observation: self.action(policy(self.observation(observation)))
 
     def arrays(self) -> Json:
-        """For code in other languages: out[i] = sign[i] * in[index[i]] + offset[i], for each direction."""
+        """For code in other languages: out[i] = sign[i] * in[index[i]] + offset[i], for each
+        direction.
+        """
         document: Json = {"format": FORMAT}
         for name, gauge in self._maps.items():
             blocks = gauge.blocks[_array(gauge)]

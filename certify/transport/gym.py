@@ -32,8 +32,8 @@ class Transported(gymnasium.Wrapper[Array, Array, Array, Array]):
         return self.transport.observation(observation), info
 
     def step(self, action: Array) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
-        observation, *rest = self.env.step(self.transport.action(action))
-        return self.transport.observation(observation), *rest
+        observation, reward, ended, cut_off, info = self.env.step(self.transport.action(action))
+        return self.transport.observation(observation), reward, ended, cut_off, info
 
 
 def _image(space: gymnasium.Space[Any], change: Callable[[Array], Array], inverse: bool) -> Box:

@@ -50,8 +50,8 @@ def joint_gaps(pair: Comparison, index: int) -> Gaps:
         if spatial.norm(axes[0] - axes[1]) > turn / 2:
             yield Gap(LAYER, "joint axis", turn, *axes, "", True)
         else:
-            ends = from_a[:3, :3], (placed @ frame)[:3, :3]
-            yield Gap(LAYER, "joint orientation", turn, *map(spatial.quaternion_of, ends), "", True)
+            own, theirs = (spatial.quaternion_of(x[:3, :3]) for x in (from_a, placed @ frame))
+            yield Gap(LAYER, "joint orientation", turn, own, theirs, "", True)
     if shift:
         size = shift / max(pair.length(index), pair.length(link.parent))
         anchor = (from_a @ spatial.inverse(frame))[:3, 3]

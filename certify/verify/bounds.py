@@ -92,7 +92,7 @@ def _residual(pair: Comparison, index: int) -> _Residual | None:
             (_norm(a) + (_norm(b) ** 2 + _norm(c) ** 2).abs_upper().sqrt())
             for a, b, c in (turns, shifts)
         ]
-        return _Residual(*sizes, _norm(seat), tilt, _norm(theirs * origin))
+        return _Residual(sizes[0], sizes[1], _norm(seat), tilt, _norm(theirs * origin))
     travel = _travel(link)
     if travel is None:
         return None

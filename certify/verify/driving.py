@@ -38,13 +38,14 @@ def random_controls(model: mujoco.MjModel, random: np.random.Generator) -> Array
 def states(
     mechanism: Mechanism, model: mujoco.MjModel, random: np.random.Generator
 ) -> Iterator[State]:
-    """States along short driven rollouts: from the pose as written, a random one, and the limits."""
+    """States along short driven rollouts, from the pose as written, any pose, and the limits."""
     data = mujoco.MjData(model)
     for episode in range(EPISODES):
         mujoco.mj_resetData(model, data)
         for attempt in range(_CONTACT_TRIES if episode == 1 else 1):
             pose = random_pose(mechanism, model, random, episode == 2, attempt)
-            # The pose as written is often singular, with axes or sites that coincide, so leave it a little.
+            # The pose as written is often singular, with axes or sites that coincide, so leave it a
+            # little.
             data.qpos = pose if episode else 0.98 * model.qpos0 + 0.02 * pose
             mujoco.mj_normalizeQuat(model, data.qpos)
             if not _may_touch(mechanism, model) or _touch(mechanism, model, data, random):

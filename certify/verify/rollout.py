@@ -55,7 +55,7 @@ def _cause(models: Models, gauge: GaugeMap, residual: float) -> str:
     causes = {
         "the files' numbers differ within the tolerance": residual > 1e-9,
         "MuJoCo scales soft constraints by the pose as written, which differs": not np.allclose(
-            *weights, rtol=1e-6
+            weights[0], weights[1], rtol=1e-6
         ),
         "pyramidal friction cones lie along the world's axes, which turned": (
             turned and first.opt.cone == mujoco.mjtCone.mjCONE_PYRAMIDAL

@@ -22,7 +22,8 @@ class Steps:
 
     Attributes:
         with_other_points: States where MuJoCo chose other contact points for the same overlap, or
-            a constraint was on the very edge. Depths are compared there, then the unconstrained step.
+            a constraint was on the very edge. Depths are compared there, then the unconstrained
+            step.
         worst: The state with the largest gap in acceleration.
     """
 

@@ -70,7 +70,7 @@ def twins(pair: Comparison, models: Models) -> Models:
 
 
 def _share_weights(pair: Comparison, first: mujoco.MjModel, second: mujoco.MjModel) -> None:
-    """MuJoCo softens constraints by inertias taken in the pose as written, which is a convention."""
+    """MuJoCo softens constraints by inertias in the pose as written, which is a convention."""
     links = [np.array([body.link for body in side.bodies]) for side in (pair.a, pair.b)]
     weights = np.zeros((len(pair.a.links), 2))
     np.maximum.at(weights, links[0], first.body_invweight0)

@@ -67,7 +67,10 @@ KINDS = {"jnt": "joint", "dof": "joint", "eq": "equality"}
 
 
 class Edit(NamedTuple):
-    """`part` is the MuJoCo kind and id of what was edited. The first finding should hold one of `quantities`."""
+    """`part` is the MuJoCo kind and id of what was edited.
+
+    The first finding should hold one of `quantities`.
+    """
 
     model: mujoco.MjModel
     field: str

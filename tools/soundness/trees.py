@@ -161,7 +161,7 @@ class Tree:
             add(body, "site", pos=self.place(0.3 * scale), quat=self.turn(), size=size[0])
 
     def twin(self, body):
-        """A second copy of a limb: in the same place or half a turn away, equal or very nearly so."""
+        """A copy of a limb, in the same place or half a turn away, equal or very nearly so."""
         frame = add(body.getparent(), "frame", quat=self.pick([[1, 0, 0, 0], [0, 0, 0, 1]]))
         frame.append(twin := copy.deepcopy(body))
         for element in twin.xpath("*[@mass]"):

@@ -17,6 +17,7 @@ from certify.bench.modular.world import State, World
 from certify.bench.suite import Episode, Suite
 from certify.errors import CertifyError, FileError, UnknownNameError
 from certify.files import Json
+from certify.gauge.map import GaugeMap
 from certify.spatial import Array
 from certify.verify.rollout import ROUNDING
 
@@ -51,10 +52,9 @@ class Modular(Suite):
             raise CertifyError("Give the folder with designs.json with --robots.")
         try:
             designs = json.loads(files.read_bytes(folder / "designs.json"))
-            splits = [
-                [re.fullmatch("[lwn]{6}", name)[0] for name in designs[key]]
-                for key in ("train", "held_out")
-            ]
+            splits = [designs["train"], designs["held_out"]]
+            if not all(re.fullmatch("[lwn]{6}", name) for names in splits for name in names):
+                raise ValueError(splits)
         except (ValueError, LookupError, TypeError) as error:
             raise FileError(
                 folder / "designs.json",
@@ -81,7 +81,7 @@ class Modular(Suite):
         )
         return {"claim": word, "gap": gap, "steps": 100 + 6 * 20}
 
-    def interface_gap(self, episode: Episode) -> float:
+    def interface_gap(self, episode: Episode, gauge: GaugeMap) -> float:
         return _gap(episode, settling=0, steps=1)
 
 

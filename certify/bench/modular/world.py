@@ -72,7 +72,10 @@ class State(NamedTuple):
 
 
 class World:
-    """Making one replaces the last. Joints are in PyBullet's order until `seen_through` says otherwise."""
+    """Making one replaces the last.
+
+    Joints are in PyBullet's order until `seen_through` says otherwise.
+    """
 
     def __init__(self, path: Path) -> None:
         import pybullet_data
@@ -116,7 +119,9 @@ class World:
         self.seen_through(self.names, None)
 
     def seen_through(self, names: list[str], gauge: GaugeMap | None) -> None:
-        """Present the joints as another description has them: `names` in its order, `gauge` from it."""
+        """Present the joints as another description has them: `names` in its order, `gauge` from
+        it.
+        """
         entries = {joint.a: joint[1:] for joint in gauge.joints} if gauge else {}
         chosen = [entries.get(name, (name, 1, 0.0)) for name in names]
         self._sign, self._offset = np.array([entry[1:] for entry in chosen]).T

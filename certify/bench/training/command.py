@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -29,7 +30,7 @@ def train(
     limit: int | None,
     start_from: str | None,
     threads: int,
-    **overrides: float | None,
+    **overrides: Any,
 ) -> Json:
     torch.set_num_threads(threads)
     recipe = replace(

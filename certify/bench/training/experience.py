@@ -81,10 +81,8 @@ class Gatherer:
 
     def _table(self, device: torch.device) -> tuple[Tensor, Tensor]:
         used = np.array([view.body > 0 for view in self._views])
-        return tuple(
-            torch.from_numpy(x[:, : self.width]).to(device)
-            for x in (np.array(self._contexts), used)
-        )
+        contexts = torch.from_numpy(np.array(self._contexts)[:, : self.width])
+        return contexts.to(device), torch.from_numpy(used[:, : self.width]).to(device)
 
     @torch.no_grad()
     def gather(self, weights: Weights) -> Batch:

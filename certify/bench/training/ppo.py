@@ -33,7 +33,10 @@ def train(
     start: Weights | None,
     advance: Progress,
 ) -> Weights:
-    """Train to the recipe's budget. A resumed run starts new episodes, so it is not bit for bit the same."""
+    """Train to the recipe's budget.
+
+    A resumed run starts new episodes, so it is not bit for bit the same.
+    """
     torch.manual_seed(seed)
     settings = {
         "robots": list(robots),
@@ -41,14 +44,14 @@ def train(
         "seed": seed,
         "recipe": asdict(recipe),
     }
-    progress = {
+    progress: Json = {
         "steps": 0,
         "seconds": 0.0,
         "curve": [],
         "startedFrom": start.about.get("steps") if start else None,
     }
     weights = start or _untrained(recipe)
-    weights.about, extra = settings | progress, {}
+    weights.about, extra = settings | progress, dict[str, torch.Tensor]()
     if (folder / CHECKPOINT).exists():
         weights, extra = load_with_extra(folder / CHECKPOINT)
         if any(weights.about.get(key) != value for key, value in settings.items()):

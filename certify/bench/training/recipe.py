@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from certify.bench.unimal.networks import Shape
+from certify.files import Json
 
 #: The kinds of convention that are drawn afresh in each episode.
 CONVENTIONS = {"fixed": (), "axis": ("axis",), "all": ("axis", "zero", "order"), "canonical": ()}
@@ -51,7 +52,13 @@ def preset(name: str, family: str) -> Recipe:
             Shape(family, dropout=0.0 if modular else 0.1), stop_at=0.05 if modular else 0.2
         )
     small = Recipe(Shape(family, width=32, layers=2, heads=1, hidden=64, shared=True))
-    sizes = {"steps": 4_000_000, "environments": 128, "rollout": 32, "epochs": 2, "minibatch": 512}
+    sizes: Json = {
+        "steps": 4_000_000,
+        "environments": 128,
+        "rollout": 32,
+        "epochs": 2,
+        "minibatch": 512,
+    }
     return replace(
         small,
         rate=2e-3 if modular else 3e-3,

@@ -140,21 +140,23 @@ class _Transformer(nn.Module):
         self.hnet_decoder_weight = nn.ModuleList([_generator(width, width * outputs, 0.01)])
         self.hnet_decoder_bias = nn.ModuleList([_generator(width, outputs, 0.0)])
 
+    def _embed_with_position(self, tokens: Tensor) -> Tensor:
+        x = self.limb_embed(tokens) * math.sqrt(self.shape.width)
+        x = x + self.pos_embedding["pe"][: tokens.shape[1], 0]
+        return functional.dropout(x, self.shape.dropout, self.training)
+
     def bound(self, robots: Robots) -> Callable[[Tensor], Tensor]:
-        """The network as a function of the tokens, with all that depends on the robots worked out."""
+        """The network as a function of the tokens, with what depends on the robots worked out."""
         mask, index = torch.where(robots.used, 0.0, -1e9)[:, None, None, :], robots.index
         scale, blocks = (
             math.sqrt(self.shape.width),
             [m for m in self.modules() if isinstance(m, _Block)],
         )
-        if self.shape.family == "metamorph":
-            fixed, decode = [None] * len(blocks), self.decoder
+        fixed: list[Tensor | None] = [None] * len(blocks)
+        embed: Callable[[Tensor], Tensor] = self._embed_with_position
+        decode: Callable[[Tensor], Tensor] = self.decoder
 
-            def embed(tokens: Tensor) -> Tensor:
-                x = self.limb_embed(tokens) * scale + self.pos_embedding["pe"][: tokens.shape[1], 0]
-                return functional.dropout(x, self.shape.dropout, self.training)
-
-        else:
+        if self.shape.family == "modumorph":
             keys = self.context_encoder_attention(self.context_embed_attention(robots.context))
             fixed = [block.attention(block.norm_context(keys), mask)[index] for block in blocks]
             code = self.context_encoder_HN(self.context_embed_HN(robots.context))

@@ -17,7 +17,10 @@ from certify.report.model import Equivalent
 
 
 def splits(folder: Path | None) -> tuple[list[Path], list[Path]]:
-    """The robots in `train/xml`, and those in `test/xml` under other names. Or those in one folder."""
+    """The robots in `train/xml`, and those in `test/xml` under other names.
+
+    Or those in one folder.
+    """
     if folder is None or not folder.is_dir():
         raise CertifyError("Give the folder of UNIMAL robots with --robots.")
     train, test, own, flat = (

@@ -79,9 +79,8 @@ class Unimal(Suite):
                 break
         return returns.tolist()
 
-    def interface_gap(self, episode: Episode) -> float:
+    def interface_gap(self, episode: Episode, gauge: GaugeMap) -> float:
         """Take both robots through a few of the same actions, and compare what the policy sees."""
-        gauge: GaugeMap = episode.gauge
         (first, own), (second, theirs) = walker(episode.original), walker(episode.robot)
         herd, random = Herd(2), np.random.default_rng(episode.seed)
         qpos, qvel = start_state(first, random)

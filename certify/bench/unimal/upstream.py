@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import pickle
 from collections import OrderedDict
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,9 @@ from certify.bench.unimal.view import FEATURES
 from certify.errors import FileError
 from certify.spatial import Array
 
-_ARRAYS = [
+_ARRAYS: list[Any] = [
     *(
-        (getattr(np._core.multiarray, name), f"numpy.{core}.multiarray.{name}")
+        (getattr(import_module("numpy._core.multiarray"), name), f"numpy.{core}.multiarray.{name}")
         for core in ("core", "_core")
         for name in ("_reconstruct", "scalar")
     ),

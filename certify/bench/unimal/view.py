@@ -47,7 +47,7 @@ class View:
 
     @staticmethod
     def of(model: mujoco.MjModel) -> View:
-        """The view that MetaMorph's own code takes, without relying on names or the motors' order."""
+        """The view that MetaMorph's own code takes, without relying on names or motor order."""
         count = model.nbody - 1
         body, geom = np.arange(1, TOKENS + 1) * (np.arange(TOKENS) < count), model.body_geomadr[1:]
         joint, motor = np.full((TOKENS, SLOTS), -1), np.full((TOKENS, SLOTS), -1)

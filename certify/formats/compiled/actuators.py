@@ -44,7 +44,7 @@ def actuators(skeleton: Skeleton) -> tuple[Part, ...]:
 
 
 def _force_law(skeleton: Skeleton, index: int, part: Part) -> Part:
-    """The `model` is `affine`, `pid`, or `rigid`: one whose input and direction are no convention."""
+    """The `model` is `affine`, `pid`, or `rigid`: one whose input and direction are physical."""
     dynamics = word(mujoco.mjtDyn, skeleton["actuator_dyntype"][index])
     gain_type = word(mujoco.mjtGain, skeleton["actuator_gaintype"][index])
     bias_type = word(mujoco.mjtBias, skeleton["actuator_biastype"][index])

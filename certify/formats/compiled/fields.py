@@ -1,6 +1,6 @@
 """Every field of MuJoCo's compiled model, classed, so that nothing passes by being overlooked.
 
-The tests fail if MuJoCo has a field that is not here, and if changing a compared field by itself
+The tests fail if MuJoCo has a field that is not here, and if changing a compared number by itself
 goes unnoticed.
 """
 

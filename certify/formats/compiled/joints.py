@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import mujoco
 import numpy as np
 
@@ -67,7 +69,7 @@ def links(skeleton: Skeleton) -> tuple[Link, ...]:
     return tuple(result)
 
 
-def interval(layer: str, active: bool, bounds: list[float], unit: str, rule: str) -> Value:
+def interval(layer: str, active: bool, bounds: list[float], unit: str, rule: Any) -> Value:
     """A range that the file may have switched off."""
     if not active:
         return Value(layer, "unlimited")

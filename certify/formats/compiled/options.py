@@ -105,7 +105,7 @@ def _gravity_compensation(skeleton: Skeleton, bodies: list[int]) -> list[Part]:
 
 
 def _drag(skeleton: Skeleton, body: int) -> list[Part]:
-    """MuJoCo's fluid forces act per body and per geom, so in a fluid the split of a link matters."""
+    """MuJoCo's fluid forces act per body and per geom, so there the split of a link matters."""
     mass, first = skeleton["body_mass"][body], skeleton["body_geomadr"][body]
     if mass < mujoco.mjMINVAL:
         return []
@@ -124,7 +124,8 @@ def _drag(skeleton: Skeleton, body: int) -> list[Part]:
     link, frame = skeleton.frame("body", body)
     moments = np.array(skeleton["body_inertia"][body])
     half_sizes = np.sqrt(np.maximum(mujoco.mjMINVAL, moments.sum() - 2 * moments) / mass * 1.5)
-    # The cube of the longest side dominates the drag, and a flat body's shortest is ill-conditioned.
+    # The cube of the longest side dominates the drag, and a flat body's shortest is
+    # ill-conditioned.
     half_sizes = np.hypot(half_sizes, 0.25 * half_sizes.max())
     edges = frame[:3, :3].T * half_sizes[:, None]
     mount = Mount("passive", "drag box", link, frame[:3, 3], edges, "lines")

@@ -112,8 +112,8 @@ def _aimed(skeleton: Skeleton, part: Part, subject: Ref, reference: Ref) -> Part
     if type_ in ("geomdist", "geomnormal", "geomfromto"):
         if "body" in (kind, reference[0]):
             return None
-        readout = {"geomnormal": ("vector",), "geomfromto": ("hit point",) * 2}.get(type_)
-        part = _with_shape(skeleton, replace(part, readout=readout or ("same",)), subject, "first")
+        words = {"geomnormal": ["vector"], "geomfromto": ["hit point"] * 2}.get(type_, ["same"])
+        part = _with_shape(skeleton, replace(part, readout=tuple(words)), subject, "first")
         return _with_shape(skeleton, part, reference, "second")
     if type_ == "contact":
         return _of_contacts(skeleton, part, subject, reference)

@@ -6,6 +6,7 @@ import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def hull(path: Path, reader: Reader, pinned: bool) -> Array | None:
     kind = path.suffix.lower().lstrip(".")
     try:
         scene = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True)
-        pieces = [piece for piece in scene.dump() if len(getattr(piece, "vertices", ()))]
+        pieces: list[Any] = [piece for piece in scene.dump() if len(getattr(piece, "vertices", ()))]
         vertices = np.concatenate([piece.vertices for piece in pieces])
         if kind == "dae" and pieces[0].units:
             vertices *= trimesh.units.unit_conversion(pieces[0].units, "meters")

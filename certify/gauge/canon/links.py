@@ -54,7 +54,7 @@ class Chooser:
         self._below: dict[tuple[int, bytes], list[list[list[Node]]]] = {}
 
     def choices(self, index: int = 0, above: Array = EYE4) -> Task[list[Node]]:
-        """The equally good choices for a link, whose parent's canonical frame is `above` its own."""
+        """The equally good choices for a link. `above` is its parent's canonical frame change."""
         nodes = list(self._candidates(index, above))
         for node in nodes:
             known = index, (np.round(node.entry.b_from_a, 9) + 0.0).tobytes()
@@ -68,7 +68,8 @@ class Chooser:
 
     def _own_key(self, node: Node) -> Iterator[str | float]:
         mechanism, link = self.mechanism, self.mechanism.links[node.index]
-        yield from (link.type, float(self.graph.sizes[node.index]), *node.placement[:3, 3].tolist())
+        yield link.type
+        yield from [float(self.graph.sizes[node.index]), *node.placement[:3, 3].tolist()]
         yield from (node.entry.sign * node.entry.b_from_a[:3, :3] @ link.axis).tolist()
         yield from node.placement[:3, :3].ravel().tolist()
         if mechanism.has_inertia(node.index) and link.inertia.mass:
@@ -112,7 +113,7 @@ class Chooser:
     def _rotations(
         self, index: int, marks: list[Landmark], origin: Array, axis: Array
     ) -> list[Array]:
-        """Canonical axes in the link's frame: z along a hinge or against gravity, x to a landmark."""
+        """Canonical axes in the link's frame: z along a hinge or up, and x to a landmark."""
         vectors, gravity = (
             _scaled(marks, origin, self.mechanism.link_scales[index]),
             self.mechanism.gravity,
@@ -170,7 +171,10 @@ def _fixes_frame(link: Link, marks: list[Landmark], length: float) -> bool:
 
 
 def _leading(marks: list[Landmark], vectors: Array) -> list[Array]:
-    """The longest vectors of one label. A sensor's axes come first, since they tend to be upright."""
+    """The longest vectors of one label.
+
+    A sensor's axes come first, since they tend to be upright.
+    """
     lengths = spatial.norms(vectors)
     usable: dict[str, list[int]] = {}
     for n in np.flatnonzero(lengths > max(_ROUND, _SHARE * lengths.max(initial=0.0))).tolist():

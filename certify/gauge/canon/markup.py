@@ -42,7 +42,7 @@ def placed(pose: Array) -> dict[str, Array]:
     return {"pos": pose[:3, 3], "quat": sign * quaternion}
 
 
-def shape_of(mount: Mount, size: tuple[float, ...]) -> tuple[Array, Any]:
+def shape_of(mount: Mount, size: Any) -> tuple[Array, Any]:
     """A pose and sizes for a mount, the same however its shape's symmetries were written."""
     vectors, rotation = mount.vectors, spatial.EYE3
     if mount.shape == "tensor":

@@ -1,4 +1,6 @@
-"""Write a canonical form as MJCF. Visuals and keyframes are no part of the mechanism, and are left out."""
+"""Write a canonical form as MJCF. Visuals and keyframes are no part of the mechanism, and are left
+out.
+"""
 
 from __future__ import annotations
 
@@ -69,7 +71,7 @@ def _obstacle(part: Part, mechanism: Mechanism) -> str | None:
     if sees_shapes or (part.kind, part.type) == ("load", "ellipsoid"):
         return "depends on geoms that the canonical form leaves out"
     off_centre = part.type == "gravcomp" and not np.allclose(
-        part.mounts[0].point, mechanism.links[part.mounts[0].link].inertia.com
+        np.asarray(part.mounts[0].point), mechanism.links[part.mounts[0].link].inertia.com
     )
     if off_centre or ("covers" in part.values and part.values["covers"].data != "the whole link"):
         return "covers only part of a rigid link"
@@ -84,7 +86,7 @@ def _name(ref: Ref) -> str:
 
 def _option(root: Element, form: Form) -> None:
     mechanism, plain = form.mechanism, options.flags(mujoco.MjOption())
-    values = {name: value.data for name, value in mechanism.options.values.items()}
+    values: dict[str, Any] = {name: value.data for name, value in mechanism.options.values.items()}
     flags = {name: values.pop(f"flag {name}") == "on" for name in plain}
     values["gravity"] = values["gravity"][0] * (
         spatial.ORIGIN if mechanism.gravity is None else mechanism.gravity
@@ -143,7 +145,7 @@ def _equality(bodies: Bodies, part: Part, _: int) -> tuple[str, dict[str, Any]]:
         return part.type, own | {"polycoef": _about_rest(bodies, part)}
     first, second = part.mounts
     turn = np.reshape(part.numbers("relative orientation") or spatial.EYE3, (3, 3))
-    ends = bodies.site(first, pose=spatial.pose(turn, first.point)), bodies.site(second)
+    ends = bodies.site(first, pose=shape_of(first, ())[0] @ spatial.pose(turn)), bodies.site(second)
     return part.type, own | {"site1": ends[0], "site2": ends[1]}
 
 

@@ -131,9 +131,9 @@ class Bodies:
             chain = []
         for load in self.mechanism.parts["load"]:
             if load.type == "gravcomp":
-                link = load.mounts[0].link
-                share = load.numbers("compensated mass")[0] / links[link].inertia.mass
-                self.of_link[link][0].set("gravcomp", exactly(share))
+                index = load.mounts[0].link
+                share = load.numbers("compensated mass")[0] / links[index].inertia.mass
+                self.of_link[index][0].set("gravcomp", exactly(share))
 
     def _start_pose(self, root: int, poses: list[Array], place: int) -> Array:
         """Free bodies start in a row along x, high enough to clear the plane z = 0."""
@@ -279,7 +279,10 @@ class Bodies:
         body: Element | None = None,
         pose: Array | None = None,
     ) -> str:
-        """The name of a site at a mount. With a part, the site has the shape that the part gives it."""
+        """The name of a site at a mount.
+
+        With a part, the site has the shape that the part gives it.
+        """
         own, size = shape_of(mount, part.numbers("site size") if part else ())
         shape = {"type": part.values["site shape"].data, "size": size} if part else {}
         body = self.of_link[mount.link][0] if body is None else body

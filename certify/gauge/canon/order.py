@@ -42,7 +42,7 @@ def compare(
             elif abs(a - b) <= slack * max(abs(a), abs(b), 0.01):
                 continue
             if a != b:
-                return 1 if a < b else -1
+                return 1 if (a,) < (b,) else -1
     return 0
 
 
@@ -78,7 +78,10 @@ def squared_up(axes: Array) -> Array:
 
 
 def principal(tensor: Array) -> tuple[Array, Array]:
-    """Eigenvalues and canonical eigenvectors. Where the former coincide, the frame's axes decide."""
+    """Eigenvalues and canonical eigenvectors.
+
+    Where the former coincide, the frame's axes decide.
+    """
     values, axes = np.linalg.eigh(tensor)
     size = np.abs(values).max()
     if np.diff(values).min() < 3e-6 * size:

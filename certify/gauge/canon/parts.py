@@ -82,7 +82,8 @@ class Restating:
     def _actuator(
         self, part: Part, coordinates: list[Coordinate]
     ) -> tuple[Coordinate, Coordinate, dict[str, tuple[float, ...]]]:
-        model, laws, shift = part.values["model"].data, {}, 0.0
+        model, shift = part.values["model"].data, 0.0
+        laws: dict[str, tuple[float, ...]] = {}
         directions = [
             x
             for m in part.mounts
@@ -156,11 +157,8 @@ def key(part: Part) -> Iterator[str | float]:
     yield from (part.kind, part.type)
     yield from (-float(number) for _, number in part.refs)
     for mount in part.mounts:
-        yield from (
-            mount.label,
-            -float(mount.link),
-            *(() if mount.point is None else mount.point.tolist()),
-        )
+        yield mount.label
+        yield from [-float(mount.link), *(() if mount.point is None else mount.point.tolist())]
         if mount.shape in ("hull", "cloud"):
             yield from np.max(
                 mount.vectors @ np.array([OBLIQUE, np.roll(OBLIQUE, 1), -np.roll(OBLIQUE, 2)]).T,
@@ -177,4 +175,5 @@ def key(part: Part) -> Iterator[str | float]:
         data = part.values[quantity].data
         yield from (quantity, *([data] if isinstance(data, str) else data))
     for role in sorted(part.groups):
-        yield from (role, *sorted(float(number) for _, number in part.groups[role]))
+        yield role
+        yield from sorted(float(number) for _, number in part.groups[role])

@@ -36,7 +36,9 @@ def canonical(description: Description, folder: Path) -> tuple[str, Witness]:
 
 
 def _keep_digits(new: Element, old: Element) -> None:
-    """If the input is canonical but for rounding, keep its digits, so that a second pass changes nothing."""
+    """If the input is canonical but for rounding, keep its digits, so that a second pass changes
+    nothing.
+    """
     elements = [list(root.iter(etree.Element)) for root in (new, old)]
     if [element.tag for element in elements[0]] != [element.tag for element in elements[1]]:
         return

@@ -1,4 +1,6 @@
-"""Write a canonical form as URDF. Visuals and extensions are no part of the mechanism, and are left out."""
+"""Write a canonical form as URDF. Visuals and extensions are no part of the mechanism, and are left
+out.
+"""
 
 from __future__ import annotations
 
@@ -137,6 +139,7 @@ def _collision(
             add(contact, tag, value=value)
     collision = add(link, "collision")
     pose, size = shape_of(geom.mounts[0], geom.numbers("size"))
+    attributes: dict[str, object]
     if "mesh" in geom.type:
         robot = Robot(description.path, description.root)
         element, old, frame = collision_of(robot, description.mechanism, geom)

@@ -28,7 +28,8 @@ class Change:
         names: New names, by kind and old name.
         rename_all: Number every part afresh.
         shuffle: Reorder siblings, geoms, actuators, sensors, tendons and equalities.
-        controls: `follow`: controls turn and shift with their joints. `keep`: they mean what they did.
+        controls: `follow`: controls turn and shift with their joints. `keep`: they mean what they
+            did.
         bake: Move zeros into the bodies' poses rather than into `ref`.
     """
 
@@ -45,7 +46,9 @@ class Change:
         return self.joints.get(link, (1, 0.0))
 
     def number(self, kind: str, names: list[str]) -> None:
-        """With `rename_all`, give these parts names that say nothing of the old ones or their order."""
+        """With `rename_all`, give these parts names that say nothing of the old ones or their
+        order.
+        """
         if self.rename_all:
             prefix = f"{kind[0]}{self.random.integers(16**3):03x}_"
             for name, number in zip(
@@ -104,7 +107,7 @@ def _is_own_joint(description: Description, link: int) -> bool:
 
 
 def _held_zeros(mechanism: Mechanism) -> set[int]:
-    """Joints whose zero is physical: a sensor clips about it, or an actuator's law is tied to it."""
+    """Joints whose zero is physical: a sensor clips about it, or a force law is tied to it."""
     waiting: list[Ref] = [
         ref
         for ref, part in mechanism.all_parts()

@@ -137,7 +137,7 @@ class Coordinates:
             law = law(Polynomial([sign * (self._written_at(part.refs[1]) - offset) - centre, sign]))
         sign, offset = self.of(part.refs[0])
         law = sign * law + (offset - self._written_at(part.refs[0]))
-        put(element, "polycoef", [plain(term) for term in [*law.coef.tolist(), 0, 0, 0, 0][:5]])
+        put(element, "polycoef", [plain(term) for term in np.pad(law.coef, (0, 4))[:5].tolist()])
 
     def _actuator(self, index: int, part: Part, element: Element) -> None:
         model = part.values["model"].data
@@ -179,7 +179,9 @@ class Coordinates:
     def _force_law(
         self, index: int, part: Part, element: Element, change: tuple[int, float, float]
     ) -> None:
-        """Keep a shortcut such as <position> if it can still say the law; else write it in general form."""
+        """Keep a shortcut such as <position> if it can still say the law; else write it in general
+        form.
+        """
         (sign, length, offset), gain, bias = change, part.numbers("gain"), part.numbers("bias")
         new_gain = gain[0] - sign * gain[1] * length, sign * gain[1], sign * gain[2]
         constant = sign * bias[0] - gain[0] * offset - bias[1] * length

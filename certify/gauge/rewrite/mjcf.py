@@ -138,7 +138,7 @@ def _rename(document: Document, change: Change) -> None:
         if element.tag == "exclude" and (change.rename_all or UNNAMED in element.get("name", "")):
             element.attrib.pop("name", None)
         for attribute, name in element.items():
-            kind = _KIND_OF.get(attribute)
+            kind = _KIND_OF.get(attribute, "")
             if attribute in ("objname", "refname"):
                 kind = element.get(attribute.replace("name", "type"), "").removeprefix("x")
             if kind:

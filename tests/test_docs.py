@@ -1,0 +1,55 @@
+"""Every `certify` command and every Python example in the manual runs, in the order of its page."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+#: Appended to the commands that would take long. A later option overrides an earlier one.
+BRIEFLY = {
+    "bench": "--limit 1 --rewrites 1 --episodes 1 --jobs 1 --conditions axis",
+    "train": "--limit 1 --steps 64 --environments 4 --rollout 8",
+}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, cli):
+    Path("descriptions").symlink_to(ROOT / "descriptions")
+    for command in (
+        "init",
+        "add arm.xml",
+        "-c user.name=t -c user.email=t@example.invalid commit -m t",
+    ):
+        subprocess.run(["git", *command.split()], check=True, capture_output=True)
+    data, names = ROOT.parent / "shared", {}
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
+        if language == "python":
+            exec(block, names)
+        elif language in ("json", "csv"):
+            Path({"json": "change.json", "csv": "pairs.csv"}[language]).write_text(block)
+        for line in block.splitlines() if language == "sh" else ():
+            found = re.match(
+                r"(?:uv run )?certify (.*?)(?: > (\S+))?(?: +#.*?(?:exits (\d))?)?$", line
+            )
+            if found and (data.is_dir() or "$DATA" not in line):
+                words = shlex.split(found[1].replace("$DATA", str(data)))
+                output = cli(
+                    *words, *BRIEFLY.get(words[0], "").split(), code=int(found[3] or 0)
+                ).stdout
+                Path(found[2] or "output.txt").write_text(output)
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_readme_shows_real_output(cli):
+    def words(text):
+        return re.sub(r"\d+(\.\d+)?(e-\d+)?", "0", text).split()
+
+    shown = re.search(r"```text\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
+    printed = cli("check", "arm.xml", "arm_changed.xml", code=1).stdout
+    assert words(printed)[: len(words(shown))] == words(shown)
