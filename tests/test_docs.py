@@ -3,6 +3,7 @@
 import re
 import shlex
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,7 @@ def test_examples_run(page, cli):
     ):
         subprocess.run(["git", *command.split()], check=True, capture_output=True)
     data, names = ROOT.parent / "shared", {}
+    evaluable = data.is_dir() and find_spec("torch") and find_spec("pybullet")
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "python":
             exec(block, names)
@@ -36,7 +38,7 @@ def test_examples_run(page, cli):
             found = re.match(
                 r"(?:uv run )?certify (.*?)(?: > (\S+))?(?: +#.*?(?:exits (\d))?)?$", line
             )
-            if found and (data.is_dir() or "$DATA" not in line):
+            if found and (evaluable or "$DATA" not in line):
                 words = shlex.split(found[1].replace("$DATA", str(data)))
                 output = cli(
                     *words, *BRIEFLY.get(words[0], "").split(), code=int(found[3] or 0)

@@ -11,7 +11,8 @@ import mujoco
 import numpy as np
 import published
 import pytest
-import torch
+
+torch = pytest.importorskip("torch")
 
 import certify
 from certify.bench import Plan, run

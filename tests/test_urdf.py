@@ -74,7 +74,7 @@ def test_a_missing_mesh_is_an_assumption_only_if_named_and_placed_alike(edited):
 
 
 def test_an_impossible_inertia_is_a_note(edited):
-    robot = edited("gripper.urdf", 'izz="0.004"', 'izz="0.4"')
+    robot = edited("gripper.urdf", 'izz="0.004"', 'izz="0.4"', 'ixx="0.002"', 'ixx="-0.002"')
     report = certify.rewrite(robot, "b.urdf")
     assert report and "no real body" in report.notes[0]
     assert not certify.check(robot, edited(robot, 'izz="0.4"', 'izz="0.401"', to="c.urdf"))

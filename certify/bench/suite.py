@@ -78,7 +78,7 @@ class Suite:
         raise NotImplementedError
 
     def interface_gap(self, episode: Episode, gauge: GaugeMap) -> float:
-        """How far the rewrite's observations and actions, under the map, are from the original's."""
+        """How far the rewrite's observations and actions are from the original's, once mapped."""
         raise NotImplementedError
 
     def version(self) -> str:

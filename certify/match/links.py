@@ -100,11 +100,11 @@ class Proposer:
                 )
                 yield from (self._polished(fitting, frame) for frame in itertools.islice(near, 1))
             return
-        # Lines and planes alone, or the bare axes of a massless link, may fix a frame only poorly.
+        # Lines and planes alone, a massless link or a nearly round one may fix a frame poorly.
         firm = any(m.place and m.across is None for m in fitting.a.marks) and (
             link.inertia.mass or not a
         )
-        if not pins and not (firm and fitting.settled):
+        if not pins and not (firm and fitting.settled and fitting.sharpness > 0.2):
             fitting = replace(
                 fitting, a=self._cloud(0, a, alike, True), b=self._cloud(1, b, alike, True)
             )
@@ -179,7 +179,8 @@ class Proposer:
         motion = spatial.inverse(other.parent_from_link) @ mounted @ spatial.inverse(frame)
         written = other.ref - sign * link.ref
         if link.type == "slide":
-            offset, scale = written + float(other.axis @ motion[:3, 3]), self.a.link_scales[a]
+            offset = written + float(other.axis @ motion[:3, 3])
+            scale = max(self.a.link_scales[a], self.a.link_scales[link.parent])
         else:
             offset, scale = written + spatial.angle_about(other.axis, motion[:3, :3]), 1.0
             offset += math.tau * round(((pins or [written])[0] - offset) / math.tau)

@@ -88,10 +88,12 @@ class PartPairing:
                 away = np.array(points) - spatial.apply(entry.b_from_a, mount.point)
                 distances = spatial.norms(away) / self.pair.length(mount.link)
         distances = np.where(distances < 100 * self.tolerance, 0.0, distances)
-        keys = zip(
-            distances.tolist(), (not self._namesakes(ref, r) for r in others), others, strict=True
-        )
-        return [(distance, other) for distance, _, other in sorted(keys)]
+        use = self.pair.a.uses.get(ref)
+        keys = [
+            (distance, self.pair.b.uses.get(other) != use, not self._namesakes(ref, other), other)
+            for distance, other in zip(distances.tolist(), others, strict=True)
+        ]
+        return [(key[0], key[-1]) for key in sorted(keys)]
 
     def _equal(self, own: list[Ref], theirs: list[Ref]) -> None:
         for ref in list(own):

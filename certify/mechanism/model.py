@@ -251,6 +251,17 @@ class Mechanism:
         return sizes
 
     @cached_property
+    def uses(self) -> dict[Ref, str]:
+        """What refers to each part and how much it may touch, which may be all that sets it apart."""
+        uses: dict[Ref, list[str]] = {}
+        for _, part in self.all_parts():
+            for ref in (*part.refs, *(ref for group in part.groups.values() for ref in group)):
+                uses.setdefault(ref, []).append(part.type)
+        for index, count in enumerate([] if self.collides is None else self.collides.sum(axis=1)):
+            uses.setdefault(("geom", index), []).append(str(count))
+        return {ref: " ".join(sorted(words)) for ref, words in uses.items()}
+
+    @cached_property
     def children(self) -> list[list[int]]:
         children: list[list[int]] = [[] for _ in self.links]
         for index, link in enumerate(self.links[1:], 1):

@@ -58,9 +58,11 @@ def tree(mechanism: Mechanism, members: set[int]) -> Tree:
         ids[index] = model.addJoint(parent, joint, pin.SE3(np.array(placement)), str(index))
         waiting += below.get(index, [])[::-1]
     for index in members | ({0} if mechanism.root_may_float else set()):
-        inertia = mechanism.links[index].inertia
-        tensor = (inertia.tensor + inertia.tensor.T) / 2
-        model.inertias[ids[index]] = pin.Inertia(inertia.mass, np.array(inertia.com), tensor)
+        own, body = mechanism.links[index].inertia, pin.Inertia.Zero()
+        # Set piece by piece, since the constructor refuses an inertia that no real body has.
+        body.mass, body.lever = own.mass, np.array(own.com)
+        body.inertia = (own.tensor + own.tensor.T) / 2
+        model.inertias[ids[index]] = body
     return Tree(model, ids, carriers)
 
 

@@ -14,7 +14,7 @@ from certify.gauge.canon import parts
 from certify.gauge.canon.links import Chooser, Node
 from certify.gauge.canon.order import ties
 from certify.gauge.witness import LinkMap
-from certify.mechanism.model import PART_KINDS, Link, Mechanism, Part, Ref
+from certify.mechanism.model import PART_KINDS, Link, Mechanism, Part
 from certify.tasks import every_choice, run
 
 #: Up to this many symmetric labellings are compared on the parts that span links.
@@ -67,11 +67,10 @@ def _labelled(
 
     restated: dict[str, tuple[Part, ...]] = {}
     sources: dict[str, list[int]] = {}
-    users = _users(mechanism)
     for kind in PART_KINDS:
         own = [restating.part((kind, index)) for index in range(len(mechanism.parts[kind]))]
         keys = [
-            [-float(_first_link(part)), *parts.key(part), users.get((kind, n), "")]
+            [-float(_first_link(part)), *parts.key(part), mechanism.uses.get((kind, n), "")]
             for n, part in enumerate(own)
         ]
         sources[kind] = [
@@ -101,15 +100,6 @@ def _labelled(
 
 def _first_link(part: Part) -> int:
     return part.mounts[0].link if part.mounts else 0
-
-
-def _users(mechanism: Mechanism) -> dict[Ref, str]:
-    """What refers to each part, which may be all that tells two of them apart."""
-    users: dict[Ref, list[str]] = {}
-    for _, part in mechanism.all_parts():
-        for ref in (*part.refs, *(ref for group in part.groups.values() for ref in group)):
-            users.setdefault(ref, []).append(part.type)
-    return {ref: " ".join(sorted(types)) for ref, types in users.items()}
 
 
 def _link(mechanism: Mechanism, restating: parts.Restating, node: Node) -> Link:
