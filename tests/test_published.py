@@ -85,7 +85,9 @@ def test_unimal_duplicates_are_found(shared):
         for members in certify.group(published.unimals(shared)).groups
         if len(members) > 1
     ]
-    assert sum(len(names) == 1 for names in groups) == 4
+    shared_names = {p.name for p in published.unimals(shared, "train")}
+    shared_names &= {p.name for p in published.unimals(shared, "test")}
+    assert len(shared_names) == 4 and shared_names <= set().union(*groups)
     assert any("floor-5506-2-0-01-11-27-44.xml" in names and len(names) == 2 for names in groups)
 
 

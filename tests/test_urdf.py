@@ -105,3 +105,8 @@ def test_a_massless_link_and_zero_effort_stay_as_written(edited):
     assert certify.rewrite(robot, "b.urdf")
     found = {d.quantity: d.value_a for d in certify.check(robot, "gripper.urdf").differences}
     assert found == {"mass": 0, "effort": [0, 0]}
+
+
+def test_a_range_that_stands_for_no_limit(edited):
+    robot = edited("gripper.urdf", 'lower="-1" upper="2"', 'lower="-1e16" upper="1e16"')
+    assert certify.rewrite(robot, "b.urdf") and certify.check(robot, "b.urdf")

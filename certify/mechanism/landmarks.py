@@ -16,6 +16,9 @@ from certify.spatial import EYE3, Array
 #: How many links down `Landmarks.lifted` looks for something that fixes a round link's frame.
 _MAX_LIFT = 8
 
+#: A range this wide is a way of writing "no limit", and its middle pins nothing.
+_ENDLESS = 6e5
+
 
 class Landmark(NamedTuple):
     """A point, line or plane (if `place`), or else a direction.
@@ -170,7 +173,8 @@ class Landmarks:
             values = {q: v for q, v in link.joint.values.items() if v.layer in self.layers}
             pins = {"written": 0.0} if {"rest pose", "limit centre"} & set(values) else {}
             for quantity in ("range", "spring rest") if link.type in SCALAR_JOINTS else ():
-                if quantity in values and (numbers := link.joint.numbers(quantity)):
+                numbers = link.joint.numbers(quantity) if quantity in values else ()
+                if numbers and numbers[-1] - numbers[0] < _ENDLESS:
                     pins[quantity] = sum(numbers) / len(numbers)
             result.append(pins if link.type != "mocap" else {"written": 0.0})
         for part in map(self.mechanism.__getitem__, self.refs):

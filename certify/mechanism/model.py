@@ -252,7 +252,7 @@ class Mechanism:
 
     @cached_property
     def uses(self) -> dict[Ref, str]:
-        """What refers to each part and how much it may touch, which may be all that sets it apart."""
+        """What refers to each part and what it may touch, which may be all that sets it apart."""
         uses: dict[Ref, list[str]] = {}
         for _, part in self.all_parts():
             for ref in (*part.refs, *(ref for group in part.groups.values() for ref in group)):

@@ -82,9 +82,11 @@ def _share_weights(pair: Comparison, first: mujoco.MjModel, second: mujoco.MjMod
     for index, entry in pair.witness.links.items():
         own, theirs = _dofs(pair.a, index), _dofs(pair.b, entry.b)
         second.dof_invweight0[theirs] = first.dof_invweight0[own]
-        if "passive" not in pair.layers and pair.a.links[index].type in SCALAR_JOINTS:
-            # Without its armature a massless link would leave the mass matrix singular.
-            first.dof_armature[own] = second.dof_armature[theirs] = 1e-3 * first.dof_M0[own]
+        if pair.a.links[index].type in SCALAR_JOINTS:
+            # Massless links and point masses would leave the mass matrix all but singular.
+            extra = 1e-3 * first.dof_M0[own] + 1e-7 * first.stat.meaninertia
+            first.dof_armature[own] += extra
+            second.dof_armature[theirs] += extra
     for (kind, index), part in pair.witness.parts.items():
         if kind == "tendon":
             weight = max(first.tendon_invweight0[index], least[0])
