@@ -286,3 +286,9 @@ def test_a_batch_certifies_each_pair_and_lists_the_rest(cli):
     )["results"]
     assert [r["verdict"] for r in results] == ["equivalent"] * 4 + ["different", "unusable"]
     assert certify.verify(results[0]["certificate"], "arm.xml", "arm_twin.xml")
+
+
+def test_a_layer_left_out_is_left_out_of_the_simulation_too():
+    wheel = '<body><joint armature="{}"/><geom size=".1"/></body>'
+    a, b = write("a.xml", wheel.format(1)), write("b.xml", wheel.format(2))
+    assert certify.check(a, b, only=["inertia"]) and not certify.check(a, b)

@@ -219,11 +219,14 @@ def test_training_is_seeded_and_resumes(monkeypatch):
 
 
 def test_transport_and_the_canonical_policy_are_exact_under_axis_reversal(robots):
+    weights = policy.load(policy.locate("modumorph-small"))
+    weights.about["conventions"] = "canonical"
+    weights.save("canonical.safetensors")
     conditions = ["axis", "state-only", "features-only", "transport", "normalisation"]
     plan = Plan(
         "unimal",
         Path("out"),
-        ["modumorph-small", "metamorph-small-canonical"],
+        ["modumorph-small", "canonical.safetensors"],
         robots,
         conditions,
         1,

@@ -212,7 +212,7 @@ def _excuse(failure: Finding, found: Match, search: TreeSearch) -> str | None:
     spans = gap.quantity == "collision filter" or any(
         ref in graph.spanning for ref, graph in zip(failure[:2], search.graphs, strict=True)
     )
-    if not (spans or (search.ambiguous and gap.size == math.inf)):
+    if not (spans or (search.ambiguous and gap.quantity.endswith(("target", "geoms")))):
         return None
     if not found.counted or search.ambiguous:
         return "there are too many symmetric parts to try every way of pairing them"

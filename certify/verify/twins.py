@@ -58,6 +58,8 @@ def twins(pair: Comparison, models: Models) -> Models:
         option.noslip_iterations = 0
         option.enableflags &= int(mujoco.mjtEnableBit.mjENBL_OVERRIDE)
         option.disableflags |= disable_bit("WARMSTART AUTORESET")
+        # The compiler takes frames within 1e-6 for the same, which depends on how they are written.
+        model.body_sameframe[:], model.geom_sameframe[:], model.site_sameframe[:] = 0, 0, 0
         model.actuator_delay[:], model.sensor_delay[:], model.sensor_interval[:] = 0, 0, 0
         for layer in _SWITCHES.keys() - set(pair.layers):
             option.disableflags |= disable_bit(_SWITCHES[layer][0])
@@ -66,6 +68,9 @@ def twins(pair: Comparison, models: Models) -> Models:
         if "passive" not in pair.layers:
             option.density = option.viscosity = 0
     _share_weights(pair, first, second)
+    for model, original in zip((first, second), models, strict=True):
+        model.dof_M0 += model.dof_armature - original.dof_armature  # A lone body's M is read here.
+        model.dof_M0 = np.maximum(model.dof_M0, 1e-15)
     return first, second
 
 
