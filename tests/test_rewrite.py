@@ -217,3 +217,19 @@ def test_group_checks_only_likely_pairs(cli, edited, monkeypatch):
 
 def test_group_spans_formats():
     assert len(certify.group(["gripper.urdf", "gripper.xml", "arm.xml"]).groups) == 2
+
+
+def test_generated_parts_are_written_out():
+    leg = (
+        '<body pos=".2 0 0"><joint name="j" axis="0 1 0" range="0 30"/><geom size=".02" pos=".1 0'
+        ' 0"/></body>'
+    )
+    Path("a.xml").write_text(
+        '<mujoco><asset><model name="m"'
+        ' file="reacher.xml"/></asset><worldbody><body><freejoint/><geom size=".1"/><replicate'
+        f' count="3" euler="0 0 120">{leg}</replicate><attach model="m" body="arm"'
+        ' prefix="a_"/></body></worldbody><actuator><motor joint="j"/></actuator></mujoco>'
+    )
+    report = certify.rewrite("a.xml", "b.xml")
+    assert len(report.joints) == 6 and "reacher.xml" in report.a.files
+    assert certify.check("a.xml", "b.xml")

@@ -110,3 +110,17 @@ def test_a_massless_link_and_zero_effort_stay_as_written(edited):
 def test_a_range_that_stands_for_no_limit(edited):
     robot = edited("gripper.urdf", 'lower="-1" upper="2"', 'lower="-1e16" upper="1e16"')
     assert certify.rewrite(robot, "b.urdf") and certify.check(robot, "b.urdf")
+
+
+def test_extensions_are_listed_as_not_compared(edited):
+    robot = edited(
+        "gripper.urdf",
+        'damping="0.1"/>',
+        'damping="0.1" spring="3"/><rotor/>',
+        "</robot>",
+        "<gazebo/></robot>",
+    )
+    listed = " ".join(certify.check("gripper.urdf", robot).not_compared)
+    assert all(
+        word in listed for word in ("<gazebo>", "<rotor>", "spring of <dynamics>", "convex hull")
+    )

@@ -9,11 +9,11 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import published
 from soundness.sameness import same_to_rounding
 
 import certify
+from certify.formats.load import load
 from certify.workers import spread
 
 
@@ -49,15 +49,15 @@ def faults_of(robot, rewrites, recovered=1):
 def _is_true_or_twin(found, true):
     """Any certified map is the true one after a symmetry. Without one, it must be the true one.
 
-    Offsets are open only where the robot may slide or turn as a whole, which moves the world with
-    it.
+    An unlimited joint's offset may be open: its link may be round, or the world may move with it.
     """
     if not found or found.symmetries > 1:
         return bool(found)
-    same_world = np.allclose(found.map.world, true.map.world, atol=1e-5)
-    pairs = zip(found.joints, true.joints, strict=True)
+    links = load(true.a.path).mechanism.links
+    limited = {link.joint.name for link in links if link.joint.numbers("range")}
     return all(
-        a[:3] == b[:3] and (abs(a.offset - b.offset) < 1e-5 or not same_world) for a, b in pairs
+        a[:3] == b[:3] and (abs(a.offset - b.offset) < 1e-5 or a.a not in limited)
+        for a, b in zip(found.joints, true.joints, strict=True)
     )
 
 

@@ -52,7 +52,7 @@ def _bars(axes: Axes, policies: Mapping[str, Json], conditions: Sequence[str]) -
                 if not e
                 else "declined"
                 if e["mean"] is None
-                else f"{100 * (e['retained'] or 0):.0f}"
+                else f"{100 * (e['retained'] or 0):z.0f}"
             )
             for e in found
         ]
@@ -69,7 +69,7 @@ def _bars(axes: Axes, policies: Mapping[str, Json], conditions: Sequence[str]) -
 def _bar_figure(policies: Mapping[str, Json], conditions: Sequence[str]) -> Figure:
     figure = Figure((9, 3.4), layout="constrained")
     _bars(figure.subplots(), policies, conditions)
-    figure.legend(loc="outside right upper", fontsize=8)
+    figure.legend(loc="outside lower center", fontsize=8, ncols=3)
     return figure
 
 
@@ -117,7 +117,9 @@ def by_robot(policies: Mapping[str, Json]) -> Figure:
         policies,
         ("axis", "zero", "order", "names", "combined", "state-only", "features-only"),
     )
-    panels["c"].legend(fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+    figure.legend(
+        *panels["c"].get_legend_handles_labels(), loc="outside lower center", fontsize=8, ncols=3
+    )
     return figure
 
 

@@ -28,11 +28,11 @@ def number(value: float | None) -> str:
         "-"
         if value is None
         else (
-            f"{value:.0f}"
+            f"{value:z.0f}"
             if abs(value) >= 100
-            else f"{value:.1f}"
+            else f"{value:z.1f}"
             if abs(value) >= 3
-            else f"{value:.3f}"
+            else f"{value:z.3f}"
         )
     )
 
@@ -48,7 +48,7 @@ def rows(conditions: Json) -> list[list[str]]:
             name,
             number(own["mean"]),
             span(own.get("interval")),
-            "-" if own.get("retained") is None else f"{own['retained']:.1%}",
+            "-" if own.get("retained") is None else f"{own['retained']:z.1%}",
             *(number(own.get(key)) for key in ("percentile5", "worst", "loss")),
             span(own.get("lossInterval")),
             str(own["episodes"]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import os
 import re
 from pathlib import Path
@@ -38,6 +39,7 @@ def read(path: Path, root: Element, reader: Reader) -> Description:
     _expand_includes(root, path, reader)
     xml.check_size(root, path, "body", "geom")
     _check_numbers(root)
+    _check_copies(root)
     _resolve_assets(root, path.parent, reader)
     origins = _name_everything(root)
     lines = _one_element_a_line(root)
@@ -45,6 +47,18 @@ def read(path: Path, root: Element, reader: Reader) -> Description:
     origins.inferred.update(body.id for body in spec.bodies if not body.explicitinertial)
     mechanism = mechanism_of(model, origins)
     return Description(path, "mjcf", reader.digests, model, mechanism, root, origins)
+
+
+def expanded(description: Description) -> Description:
+    """The description with an element of its own for each part that the file generates."""
+    if next(description.root.iter("replicate", "attach", "composite", "flexcomp"), None) is None:
+        return description
+    spec = compile_tree(description.root, description.path, [], Origins())[0]
+    spec.compiler.savecompiled = False
+    root = xml.parse(spec.to_xml().encode(), description.path)
+    for element in root.xpath(f"//*[contains(@name, '{UNNAMED}')]"):
+        del element.attrib["name"]
+    return read(description.path, root, Reader(description.path))
 
 
 def _source(element: Element) -> Source:
@@ -98,14 +112,16 @@ def _check_numbers(root: Element) -> None:
                 and (fault := xml.number_fault(text))
             ):
                 raise _fault(element, f"in {name} of <{element.tag}>, {fault}")
-    copies = {root: 1}
-    for element in root.iter(etree.Element):
-        count = element.get("count", "1").strip() if element.tag == "replicate" else "1"
-        above = copies.get(element.getparent(), 1)
-        copies[element] = above * (int(count[:12]) if count.isdecimal() else 1)
-    if sum(n for e, n in copies.items() if e.tag == "replicate" and n > 1) > xml.MAX_BODIES:
-        worst = max(copies, key=copies.__getitem__)
-        raise _fault(worst, f"more replicated copies than the limit of {xml.MAX_BODIES:,}.")
+
+
+def _check_copies(root: Element) -> None:
+    """A few lines can generate more parts than fit in memory."""
+    total = 0
+    for element in root.iter("replicate", "composite", "flexcomp"):
+        counts = (e.get("count", "") for e in (element, *element.iterancestors("replicate")))
+        total += math.prod(int(n[:12]) for count in counts for n in count.split() if n.isdecimal())
+        if total > xml.MAX_BODIES:
+            raise _fault(element, f"more generated copies than the limit of {xml.MAX_BODIES:,}.")
 
 
 def _resolve_assets(root: Element, folder: Path, reader: Reader, depth: int = 0) -> None:
@@ -139,6 +155,7 @@ def _resolve_assets(root: Element, folder: Path, reader: Reader, depth: int = 0)
                 attached = xml.parse(reader.read(file), file)
                 _expand_includes(attached, file, reader)
                 _check_numbers(attached)
+                _check_copies(attached)
                 _resolve_assets(attached, file.parent, reader, depth + 1)
 
 

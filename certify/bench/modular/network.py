@@ -26,7 +26,7 @@ class Network:
         try:
             nodes = torch.load(path, "cpu", weights_only=True)["gnn_state_dict"]
             self.weights = {
-                node: {name: value.numpy().astype(float) for name, value in nodes[node].items()}
+                node: {name: value.float().numpy() for name, value in nodes[node].items()}
                 for node in ("Chassis", *LIMBS.values())
             }
         except (
@@ -40,7 +40,10 @@ class Network:
             raise FileError(path, "not a checkpoint of the modular graph policy.") from error
 
     def _layer(self, node: str, name: str, x: Array) -> Array:
-        return self.weights[node][f"{name}.weight"] @ x + self.weights[node][f"{name}.bias"]
+        return (
+            self.weights[node][f"{name}.weight"] @ x.astype(np.float32)
+            + self.weights[node][f"{name}.bias"]
+        )
 
     def _message(self, node: str, port: int, state: Array) -> Array:
         hidden = _relu(self._layer(node, f"message_out_linear1_list.{port}", state))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import os
 import sys
@@ -47,6 +48,7 @@ def bullet() -> Any:
         import pybullet
         from pybullet_utils.bullet_client import BulletClient
 
+        atexit.register(bullet.cache_clear)  # It must disconnect while its module is still there.
         return BulletClient(pybullet.DIRECT)
 
 

@@ -21,6 +21,12 @@ JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic", "planar", "floati
 SCALAR_TYPES = ("revolute", "continuous", "prismatic")
 TENSOR = (("ixx", "ixy", "ixz"), ("ixy", "iyy", "iyz"), ("ixz", "iyz", "izz"))
 _LARGEST = 1e15
+_KNOWN = {
+    "*": "link joint material",
+    "link/*": "inertial collision contact visual material",
+    "joint/*": "origin parent child axis limit dynamics mimic safety_controller",
+}
+_KNOWN_ATTRIBUTES = "damping friction lower upper effort velocity"
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,3 +170,16 @@ class Robot:
                         element,
                         f"an unexpanded xacro file. Run `pip install xacro`, then `{command}`.",
                     )
+
+    def extensions(self) -> tuple[str, ...]:
+        """What the file states beyond the elements that are read or are only for show."""
+        found = {
+            f"<{etree.QName(element).localname}> elements"
+            for path, known in _KNOWN.items()
+            for element in self.root.iterfind(path)
+            if element.tag not in known.split()
+        }
+        for element in (*self.root.iterfind("joint/dynamics"), *self.root.iterfind("joint/limit")):
+            unknown = set(element.attrib) - set(_KNOWN_ATTRIBUTES.split())
+            found |= {f"{etree.QName(name).localname} of <{element.tag}>" for name in unknown}
+        return tuple(sorted(found))

@@ -9,7 +9,6 @@ from typing import Any
 
 import mujoco
 import numpy as np
-from lxml import etree
 
 from certify import files, spatial
 from certify.errors import FileError
@@ -60,8 +59,9 @@ def read(
     builder.origins.inertias.update((body.id, inertia) for body, inertia in builder.inertias)
     mechanism = statements.restated(mechanism_of(model, builder.origins), robot, builder.extras)
     mechanism = replace(mechanism, root_may_float=base is None and not grounded)
-    tags = {etree.QName(e).localname for e in root.iterchildren(etree.Element)}
-    ignored = tuple(f"<{tag}> elements" for tag in sorted(tags - {"link", "joint", "material"}))
+    ignored = robot.extensions() + (
+        ("what lies within a mesh's convex hull",) if builder.spec.meshes else ()
+    )
     notes = tuple(builder.notes)
     return Description(
         robot.path,

@@ -50,6 +50,7 @@ class Chooser:
         self.mechanism = mechanism
         refs = [ref for ref, _ in mechanism.all_parts() if ref[0] != "joint"]
         self.marks = Landmarks(mechanism, LAYERS, refs)
+        _pin_by_equalities(mechanism, self.marks.pins)
         self.graph = graphs([(mechanism, refs)], False, 0.0)[0]
         self._below: dict[tuple[int, bytes], list[list[list[Node]]]] = {}
 
@@ -131,6 +132,19 @@ class Chooser:
             for y in _leading(marks, vectors - np.outer(vectors @ x, x))
             or [spatial.perpendicular(x)]
         ][: 4 * _MAX_CANDIDATES]
+
+
+def _pin_by_equalities(mechanism: Mechanism, pins: list[dict[str, float]]) -> None:
+    """A joint with no pin of its own is at zero when the joint that it is tied to is."""
+    found: dict[int, list[float]] = {}
+    for part in mechanism.parts["equality"]:
+        for form in (part, part.turned) if part.type == "joint" and len(part.refs) == 2 else ():
+            if form and pins[form.refs[1][1]] and not pins[form.refs[0][1]]:
+                *terms, centre = form.numbers("coupling")
+                position = np.polyval(terms[::-1], _pinned(pins[form.refs[1][1]], 0.0) - centre)
+                found.setdefault(form.refs[0][1], []).append(float(position))
+    for index, positions in found.items():
+        pins[index]["tied"] = sum(positions) / len(positions)
 
 
 def _pinned(pins: dict[str, float], default: float) -> float:

@@ -14,7 +14,6 @@ import numpy as np
 from lxml import etree
 
 from certify import spatial
-from certify.errors import FileError
 from certify.formats import mjcf, xml
 from certify.formats.compiled import Origins
 from certify.formats.compiled.skeleton import Skeleton
@@ -34,12 +33,6 @@ class Document:
         self.description, self.model = description, description.model
         self.mechanism, self.root = description.mechanism, copy.deepcopy(description.root)
         self.skeleton = Skeleton(self.model, description.origins)
-        for element in self.root.iter("replicate", "attach", "composite", "flexcomp"):
-            raise FileError(
-                description.path,
-                f"<{element.tag}> generates parts that cannot be rewritten one by one. Save the "
-                "expanded model from MuJoCo first, or use `certify canon`.",
-            )
         self.named: dict[str, dict[str, Element]] = {
             kind: {e.get("name", ""): e for world in self.worlds for e in world.iter(*tags)}
             for kind, tags in _TAGS.items()

@@ -13,6 +13,7 @@ from certify.formats import xml
 from certify.formats.compiled import UNNAMED, mechanism_of
 from certify.formats.compiled.skeleton import Skeleton
 from certify.formats.description import Description
+from certify.formats.mjcf import expanded
 from certify.formats.xml import Element
 from certify.gauge.derive import gauge_map
 from certify.gauge.map import GaugeMap
@@ -37,7 +38,7 @@ _KIND_OF = {attribute: kind for kind, names in _REFERENCES.items() for attribute
 
 def rewritten(description: Description, change: Change, folder: Path) -> tuple[str, Witness]:
     """The new text, for a file in `folder`, and the witness for its joints and actuators."""
-    document = Document(description)
+    document = Document(expanded(description))
     document.merge_sections()
     frames, qpos = poses.movable_frames(document, change.frames), rest_pose(document, change)
     framed = next(document.root.iter("frame"), None) is not None
