@@ -66,7 +66,7 @@ def test_the_bound_is_never_exceeded(robot, tmp_path):
         assert 0 < limits["position"] < 1e-3
 
 
-@pytest.mark.parametrize("seed", [239, 458, 100964, 101181, 101685, 201590, 202345, 202429])
+@pytest.mark.parametrize("seed", [239, 458, 2285, 100964, 101181, 101685, 201590, 202345, 202429])
 def test_awkward_gauged_pairs(seed, tmp_path):
     """Coincident twins, tiny links on huge robots, and frames that geometry barely fixes."""
     assert both_cases(seed, tmp_path)[0]["verdict"] == "equivalent"

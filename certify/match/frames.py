@@ -236,7 +236,21 @@ class Fitting:
             )
             nearest = first[KDTree(points).query(np.column_stack([own, 1e4 * self.a.labels]))[1]]
         unlike = self.a.labels != self.b.labels[nearest]
-        return theirs[nearest] - own + 1e3 * unlike[:, None], nearest
+        return (theirs[nearest] - own) * self._weights[nearest, None] + 1e3 * unlike[
+            :, None
+        ], nearest
+
+    @property
+    def window(self) -> float:
+        """The misfit up to which a landmark counts as nearly fitting. When strict, all should."""
+        return (100 if self.strict else 5) * self.tolerance
+
+    @cached_property
+    def _weights(self) -> Array:
+        """A place far from a small link is rounded more coarsely, and counts for less."""
+        return 1 / (
+            1 + 0.1 * spatial.norms(self.b.arms(spatial.ORIGIN, self.length)) * self.b.places
+        )
 
     @cached_property
     def _arms_of_b(self) -> Array:
@@ -250,14 +264,14 @@ class Fitting:
     def refined(self, frame: Array) -> Array:
         """One least-squares step over the landmarks that nearly fit, as far as the joint allows."""
         misfits, nearest = self.misfits(frame)
-        near = spatial.norms(misfits) < 5 * self.tolerance
+        near = spatial.norms(misfits) < self.window
         if not near.any():
             return frame
         pivot, rows = self._origin(self.b), []
         for m in nearest[near].tolist():
             if self.b.places[m]:
                 lever = np.hstack([-spatial.skew(self.b.vectors[m] - pivot) / self.length, EYE3])
-                rows.append(self.b.across[m] @ lever)
+                rows.append(self._weights[m] * self.b.across[m] @ lever)
             else:
                 rows.append(np.hstack([-spatial.skew(self.b.vectors[m]), 0 * EYE3]))
         basis = np.eye(6)[:, :3] if self.type == "ball" else np.eye(6)

@@ -152,7 +152,7 @@ class Proposer:
         plain[:3, 3] = frame[:3, 3]
         if spatial.norm(frame[:3, 3]) < 3 * self.tolerance * fitting.length:
             plain[:3, 3] = 0.0
-        near = misfits < 5 * self.tolerance
+        near = misfits < fitting.window
         worst, apart = misfits[near].max(initial=0.0), spatial.norm(plain - frame)
         if apart < 1e-13:
             frame = plain + 0.0

@@ -217,6 +217,11 @@ def _excuse(failure: Finding, found: Match, search: TreeSearch) -> str | None:
     if not found.counted or search.ambiguous:
         return "there are too many symmetric parts to try every way of pairing them"
     links = found.pair.a.links
+    if gap.quantity == "relative orientation" and failure.a:
+        for index in {
+            mount.link for mount in found.pair.a[failure.a].mounts
+        } & search.proposer.loose - {0}:
+            return f"nothing but a weld fixes the frame of the round link {links[index].name}"
     for joint in (
         couplings.joints_behind(found.pair.a, failure.a) if failure.a and gap.fitted else ()
     ):
