@@ -130,6 +130,6 @@ def learning(curves: Mapping[str, Sequence[Json]]) -> Figure:
         axes.plot(
             [p["steps"] / 1e6 for p in points], [p["return"] for p in points], label=_plain(label)
         )
-    axes.set(xlabel="Control steps, millions", ylabel="Mean return of finished episodes")
+    axes.set(xlabel="Control steps, millions", ylabel="Mean return per robot")
     figure.legend(loc="outside right upper", fontsize=8)
     return figure

@@ -39,7 +39,7 @@ class Gatherer:
     """Keeps a herd running across rollouts.
 
     Attributes:
-        finished: The returns of the episodes that ended in the last rollout.
+        finished: The robot and the return of each episode that ended in the last rollout.
         lengths: Per robot, a moving average of its episodes' length.
         randomness: The chance that an episode's conventions are randomised.
     """
@@ -55,7 +55,7 @@ class Gatherer:
         size = recipe.environments
         self.herd, self.rewards = Herd(size), Moments.fresh()
         self.width = max(model.nbody for model, _ in robots) - 1
-        self.finished: list[float] = []
+        self.finished: list[tuple[int, float]] = []
         self.lengths, self.balanced = np.full(len(robots), 100.0), False
         self.randomness = 0.0 if recipe.ramp else 1.0
         self._returns, self._discounted = np.zeros(size), np.zeros(size)
@@ -137,11 +137,12 @@ class Gatherer:
         padded[:, : self.width] = actions
         reward, fallen = self.herd.step(padded, range(len(padded)))
         self._returns += reward
+        reward = reward - self.recipe.fall_cost * fallen
         self._discounted = self._discounted * self.recipe.discount + reward
         self.rewards.update(self._discounted)
         timed_out = (self.herd.steps >= HORIZON) & ~fallen
         for place in np.flatnonzero(fallen | timed_out).tolist():
-            self.finished.append(float(self._returns[place]))
+            self.finished.append((int(self._robot[place]), float(self._returns[place])))
             self.lengths[self._robot[place]] += 0.1 * (
                 self.herd.steps[place] - self.lengths[self._robot[place]]
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import time
 from dataclasses import asdict
@@ -10,6 +11,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import torch
+from pytorch_optimizer import SOAP
 
 from certify.bench.training.experience import Batch, Gatherer, log_probability
 from certify.bench.training.recipe import CONVENTIONS, Recipe
@@ -22,6 +24,9 @@ from certify.workers import Progress
 
 CHECKPOINT, RESULT = "checkpoint.safetensors", "policy.safetensors"
 _SECONDS_BETWEEN_SAVES, _CURVE_POINTS = 30, 40
+
+#: Controls are clipped to 1, so around a mean past this the noise hardly explores.
+_SATURATED = 1.5
 
 
 def train(
@@ -60,19 +65,12 @@ def train(
         weights.network.to("cuda" if torch.cuda.is_available() else "cpu").train(),
         weights.about,
     )
-    learned = [(name, value) for name, value in network.named_parameters() if value.requires_grad]
-    groups = [
-        {
-            "params": [value for name, value in learned if ("limb_embed" in name) == first],
-            "scale": scale,
-        }
-        for first, scale in ((False, 1.0), (True, recipe.input_scale))
-    ]
-    optimiser = torch.optim.Adam(groups, eps=1e-5, fused=True)
+    optimiser = _optimiser(network, recipe)
     random = np.random.default_rng([seed, about["steps"]])
     torch.manual_seed(int(random.integers(2**62)))
     gatherer = Gatherer(list(robots.values()), CONVENTIONS[conventions], recipe, random)
-    _restore(extra, optimiser, gatherer)
+    if extra:
+        _restore(extra, optimiser, gatherer)
 
     size = recipe.environments * recipe.rollout
     updates, returns = max(1, recipe.steps // size), []
@@ -114,8 +112,32 @@ def _untrained(recipe: Recipe) -> Weights:
     return Weights(network)
 
 
-def _point(steps: int, returns: list[float]) -> Json:
-    return {"steps": steps, "return": round(float(np.mean(returns)), 1), "episodes": len(returns)}
+def _optimiser(network: ActorCritic, recipe: Recipe) -> torch.optim.Optimizer:
+    learned = [(name, value) for name, value in network.named_parameters() if value.requires_grad]
+    groups = [
+        {
+            "params": [value for name, value in learned if ("limb_embed" in name) == first],
+            "scale": scale,
+        }
+        for first, scale in ((False, 1.0), (True, recipe.input_scale))
+    ]
+    if recipe.optimiser == "adam":
+        return torch.optim.Adam(groups, eps=1e-5, fused=True)
+    return SOAP(
+        groups,
+        betas=(0.9, 0.99),
+        weight_decay=0.0,
+        precondition_frequency=32,
+        max_precondition_dim=128,
+        eps=1e-6,
+    )
+
+
+def _point(steps: int, finished: list[tuple[int, float]]) -> Json:
+    """Each robot counts once, or one that falls at once and often would decide the mean."""
+    robots, returns = np.array(finished).T
+    mean = np.mean([returns[robots == robot].mean() for robot in np.unique(robots)])
+    return {"steps": steps, "return": round(float(mean), 1), "episodes": len(finished)}
 
 
 def _improve(
@@ -145,35 +167,29 @@ def _improve(
             )
             held = old + (value - old).clamp(-recipe.clip, recipe.clip)
             error = torch.max((value - targets[chosen]) ** 2, (held - targets[chosen]) ** 2)
+            excess = (mean.abs() - _SATURATED).relu() ** 2 * batch.slots[chosen]
+            loss = 0.25 * error.mean() - surrogate.mean() + recipe.saturation_cost * excess.mean()
             optimiser.zero_grad()
-            (0.25 * error.mean() - surrogate.mean()).backward()
+            loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, foreach=True)
             optimiser.step()
 
 
 def _snapshot(optimiser: torch.optim.Optimizer, gatherer: Gatherer) -> dict[str, torch.Tensor]:
-    state = optimiser.state_dict()["state"]
+    state = io.BytesIO()
+    torch.save(optimiser.state_dict(), state)
     rewards = [float(number) for number in asdict(gatherer.rewards).values()]
-    own = {
+    return {
+        "optimiser": torch.frombuffer(state.getbuffer(), dtype=torch.uint8),
         "rewards": torch.tensor(rewards, dtype=torch.float64),
         "lengths": torch.tensor(gatherer.lengths),
-    }
-    return own | {
-        f"{n}.{name}": value for n, entry in state.items() for name, value in entry.items()
     }
 
 
 def _restore(
     extra: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer, gatherer: Gatherer
 ) -> None:
-    if not extra:
-        return
-    gatherer.rewards, gatherer.lengths = (
-        Moments(*extra.pop("rewards").tolist()),
-        extra.pop("lengths").numpy(),
-    )
-    state: dict[int, dict[str, torch.Tensor]] = {}
-    for key, value in extra.items():
-        number, name = key.split(".")
-        state.setdefault(int(number), {})[name] = value
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    gatherer.rewards = Moments(*extra["rewards"].tolist())
+    gatherer.lengths = extra["lengths"].numpy()
+    state = io.BytesIO(extra["optimiser"].numpy().tobytes())
+    optimiser.load_state_dict(torch.load(state, map_location="cpu", weights_only=True))

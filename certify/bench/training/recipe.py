@@ -24,6 +24,10 @@ class Recipe:
         bfloat16: Compute updates in half precision on a CPU that has the instructions.
         input_scale: Scales MetaMorph's first weights and their learning rate. At 1 they drown out
             a narrow network's blocks and position embedding, and it learns little.
+        fall_cost: Taken from the reward at a fall, in training only. Without it a dive forward
+            pays more than a slow gait, and a short run settles for that.
+        saturation_cost: Weighs a loss on mean actions far outside the control range.
+        optimiser: `adam`, or `soap`, which needs about half the steps on a narrow network.
     """
 
     shape: Shape
@@ -42,6 +46,9 @@ class Recipe:
     ramp: float = 0.0
     bfloat16: bool = False
     input_scale: float = 1.0
+    fall_cost: float = 0.0
+    saturation_cost: float = 0.0
+    optimiser: str = "adam"
 
 
 def preset(name: str, family: str) -> Recipe:
@@ -61,9 +68,12 @@ def preset(name: str, family: str) -> Recipe:
     }
     return replace(
         small,
-        rate=2e-3 if modular else 3e-3,
+        rate=1.2e-3,
         input_scale=1.0 if modular else 0.18,
         smoothing=0.9,
         bfloat16=True,
+        fall_cost=50.0,
+        saturation_cost=0.05,
+        optimiser="soap",
         **sizes,
     )
