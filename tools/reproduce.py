@@ -1,0 +1,94 @@
+"""Score the shipped policies as the paper does, and print the tables of docs/reproduction.md.
+
+python tools/reproduce.py ../shared runs/reproduction
+
+The figures go into the second folder. Run it again to resume.
+"""
+
+import argparse
+from pathlib import Path
+
+from reproduction import findings, paper, tables
+
+from certify.bench import Plan, figures, run
+from certify.bench.unimal import policy
+
+FAMILIES = {
+    family: [f"{family.lower()}-small{seed}" for seed in ("", "-1", "-2")]
+    for family in ("MetaMorph", "ModuMorph")
+}
+VARIANTS = {"Axis-randomised": "metamorph-small-axis", "Canonical": "metamorph-small-canonical"}
+MODULAR = ["with_tripod2", "with_tripod3", "no_tripod1"]
+UNREPAIRED = ["held-out", "axis", "zero", "order", "combined"]
+
+
+def plans(data, out, rewrites, episodes):
+    """Those of one suite share a folder, so no episode is scored twice."""
+
+    def unimal(policies, conditions=None, repaired=None):
+        settings = {"rewrites": rewrites, "episodes": episodes, "repaired": repaired}
+        return Plan(
+            "unimal", out / "unimal", policies, data / "unimals_100", conditions, **settings
+        )
+
+    robots, conditions = data / "policies/modular_pybullet", [*UNREPAIRED, "transport"]
+    return {
+        "PyBullet": Plan("modular", out / "modular", MODULAR, robots, conditions, rewrites=1),
+        **{label: unimal([name], UNREPAIRED) for label, name in VARIANTS.items()},
+        **{(f, "axis"): unimal(own, ["transport"], ["axis"]) for f, own in FAMILIES.items()},
+        **{family: unimal(own) for family, own in FAMILIES.items()},
+    }
+
+
+def pooled(results):
+    """A family's seeds as one policy, for the figures."""
+    robots = {
+        condition: {
+            (label, robot): score
+            for label, own in results["policies"].items()
+            for robot, score in own["robots"][condition].items()
+        }
+        for condition in ("original", "combined")
+    }
+    return {"conditions": results["conditions"], "robots": robots}
+
+
+def draw(results, trained, out):
+    series = {"The paper's MetaMorph": paper.as_policy()}
+    series |= {family: pooled(results[family]) for family in FAMILIES}
+    drawings = {
+        "figure2": figures.overview(series | {"PyBullet": results["PyBullet"]}),
+        "figure3": figures.by_robot(series),
+        "figure4": figures.repairs(series),
+        "learning": figures.learning({name: about["curve"] for name, about in trained.items()}),
+    }
+    for name, figure in drawings.items():
+        (out / f"{name}.png").write_bytes(figures.png(figure))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with unimals_100/ and policies/")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--rewrites", type=int, default=4)
+    parser.add_argument("--episodes", type=int, default=2)
+    parser.add_argument("--jobs", type=int)
+    options = parser.parse_args()
+    wanted = plans(options.data, options.out, options.rewrites, options.episodes)
+    results = {label: run(plan, jobs=options.jobs) for label, plan in wanted.items()}
+    families = {family: results[family] for family in FAMILIES}
+    trained = {name: policy.load(path).about for name, path in policy.shipped().items()}
+    draw(results, trained, options.out)
+    for table in (
+        findings.table(families, {family: results[family, "axis"] for family in FAMILIES}),
+        tables.by_seed(families),
+        tables.by_convention(families),
+        tables.by_training(results["MetaMorph"], {label: results[label] for label in VARIANTS}),
+        tables.modular(results["PyBullet"]),
+        tables.budgets(trained),
+    ):
+        print(tables.markdown(table), end="\n\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Tables, as lists of rows with the headings first."""
+
+from certify.bench.page import number
+from reproduction import paper
+
+
+def markdown(rows):
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
+
+
+def estimate(own, value="mean", interval="interval"):
+    ends = f" ({' to '.join(map(number, own[interval]))})" if interval in own else ""
+    return number(own.get(value)) + ends
+
+
+def share(own):
+    return "-" if own.get("retained") is None else f"{own['retained']:z.1%}"
+
+
+def by_seed(families):
+    rows = [["Return", "Robots", "First seed", "Second", "Third", "Mean"]]
+    rows += [["Paper", name, *map(number, seeds)] for name, seeds in paper.SEEDS.items()]
+    for family, results in families.items():
+        for name in (*paper.SEEDS, "do-nothing"):
+            seeds = [number(p["conditions"][name]["mean"]) for p in results["policies"].values()]
+            rows.append([family, name, *seeds, estimate(results["conditions"][name])])
+    return rows
+
+
+def by_convention(families):
+    sources = {"Paper": paper.CONVENTIONS} | {f: r["conditions"] for f, r in families.items()}
+    rows = [["Rewrite", "", "Return", "Retained", "5th percentile", "Worst", "Same-robot loss"]]
+    for name in paper.CONVENTIONS:
+        for label, conditions in sources.items():
+            own = conditions[name]
+            tail = number(own["percentile5"]), number(own["worst"])
+            loss = estimate(own, "loss", "lossInterval")
+            rows.append([name, label, estimate(own), share(own), *tail, loss])
+    return rows
+
+
+def by_training(fixed, variants):
+    sources = {"Paper, fixed": paper.FIXED, "Paper, axis-randomised": paper.RANDOMISED}
+    sources |= {label: r["conditions"] for label, r in ({"Fixed": fixed} | variants).items()}
+    rows = [["Training", "Original", "Axis", "Retained", "Combined", "Retained", "Held-out"]]
+    for label, own in sources.items():
+        rewritten = [show(own[name]) for name in ("axis", "combined") for show in (estimate, share)]
+        rows.append([label, estimate(own["original"]), *rewritten, estimate(own["held-out"])])
+    return rows
+
+
+def modular(results):
+    policies = results["policies"]
+    return [["Condition", *(f"`{name}`" for name in policies), "Mean", "Retained"]] + [
+        [
+            name,
+            *(number(p["conditions"][name]["mean"]) for p in policies.values()),
+            estimate(own) if own["episodes"] else "refused",
+            share(own),
+        ]
+        for name, own in results["conditions"].items()
+    ]
+
+
+def budgets(trained):
+    rows = [["`--policy`", "Conventions", "Seed", "Million steps", "Core-minutes"]]
+    for name, about in sorted(trained.items()):
+        spent = f"{about['steps'] / 1e6:.0f}", f"{about['seconds'] / 60:.0f}"
+        rows.append([f"`{name}`", about["conventions"], str(about["seed"]), *spent])
+    return rows
