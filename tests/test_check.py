@@ -277,8 +277,8 @@ def test_no_recursion_limit_is_hit_on_a_long_chain():
 
 def test_a_batch_certifies_each_pair_and_lists_the_rest(cli):
     Path("pairs.csv").write_text(
-        "\ufeffarm.xml, arm_twin.xml\r\n" * 1
-        + "arm.xml,arm.xml\n" * 3
+        "\ufeffarm.xml, arm_twin.xml\r\n,\r\n"
+        + "arm.xml ,arm.xml,\n" * 3
         + "arm.xml,arm_changed.xml\narm.xml,none.xml\n"
     )
     results = json.loads(

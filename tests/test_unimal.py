@@ -12,6 +12,7 @@ import numpy as np
 import published
 import pytest
 
+pytest.importorskip("pytorch_optimizer")
 torch = pytest.importorskip("torch")
 
 import certify

@@ -47,6 +47,7 @@ def _pairs(table: Path) -> list[tuple[Path, Path]]:
         )
     except (UnicodeDecodeError, csv.Error) as error:
         raise FileError(table, "not a CSV file in UTF-8.") from error
+    rows = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     for line, row in enumerate(rows, 1):
         if len(row) not in (0, 2):
             raise FileError(table, "expected two paths with a comma between them.", line)
