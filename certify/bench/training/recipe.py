@@ -60,7 +60,7 @@ def preset(name: str, family: str) -> Recipe:
         )
     small = Recipe(Shape(family, width=32, layers=2, heads=1, hidden=64, shared=True))
     sizes: Json = {
-        "steps": 4_000_000,
+        "steps": 2_000_000 if modular else 4_000_000,
         "environments": 128,
         "rollout": 32,
         "epochs": 2,
