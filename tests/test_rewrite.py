@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import struct
 from pathlib import Path
 
 import mujoco
@@ -233,3 +234,25 @@ def test_generated_parts_are_written_out():
     report = certify.rewrite("a.xml", "b.xml")
     assert len(report.joints) == 6 and "reacher.xml" in report.a.files
     assert certify.check("a.xml", "b.xml")
+
+
+@pytest.mark.parametrize("kinds", ["names", "frames"])
+def test_a_skin_from_a_file_stays_on_its_body(kinds):
+    corners = (0, 0, 0, 1, 0, 0, 0, 1, 0)
+    bone = struct.pack("<40s7f4i3f", b"limb", 0.1, 0.2, 0.3, 0, 1, 0, 0, 3, 0, 1, 2, 1, 1, 1)
+    Path("a.skn").write_bytes(struct.pack("<4i9f3i", 3, 0, 1, 1, *corners, 0, 1, 2) + bone)
+    Path("a.xml").write_text(
+        '<mujoco><asset><skin file="a.skn"/></asset><worldbody><geom type="box" size="1 2 3"/>'
+        '<body name="limb" pos="0 0 4"><joint/><geom size=".1"/></body></worldbody></mujoco>'
+    )
+    assert certify.rewrite("a.xml", "b.xml", kinds=kinds)
+
+    def drawn(path):
+        """The skin's corners, seen from the box."""
+        model = mujoco.MjModel.from_xml_path(path)
+        data, scene = mujoco.MjData(model), mujoco.MjvScene(model, 10)
+        mujoco.mj_forward(model, data)
+        mujoco.mjv_updateScene(model, data, mujoco.MjvOption(), None, mujoco.MjvCamera(), 7, scene)
+        return (scene.skinvert.reshape(3, 3) - data.geom_xpos[0]) @ data.geom_xmat[0].reshape(3, 3)
+
+    assert drawn("b.xml") == pytest.approx(drawn("a.xml"), abs=1e-5)
