@@ -150,6 +150,28 @@ def test_other_servos_follow(edited, actuator, controls):
     assert certify.check(robot, "b.xml")
 
 
+@pytest.mark.parametrize(
+    ("default", "actuator"),
+    [
+        ('<joint springdamper=".1 1"/>', ""),
+        ('<position kp="5" dampratio="1"/>', '<position joint="a"/>'),
+        ("", '<general joint="a" gainprm="5" biastype="affine" biasprm="0 -5 1"/>'),
+        ("", '<pid joint="a" kp="5" dampratio="1"/>'),
+        ("", '<orientation joint="ball" kp="5" dampratio="1"/>'),
+        ("", '<muscle joint="a" lengthrange="-1 1"/>'),
+        ("<muscle/>", '<general joint="a" lengthrange="-1 1"/>'),
+    ],
+)
+def test_what_the_compiler_derives_from_the_pose_survives_baking(default, actuator):
+    body = '<body pos=".3 0 0"><geom type="box" size=".1 .02 .03" pos=".1 0 .05"/>'
+    Path("a.xml").write_text(
+        f'<mujoco><default>{default}</default><worldbody>{body}<joint name="a"/>'
+        f'{body}<joint axis="0 1 0"/>{body}<joint name="ball" type="ball"/></body></body></body>'
+        f"</worldbody><actuator>{actuator}</actuator></mujoco>"
+    )
+    assert certify.rewrite("a.xml", "b.xml", bake=True)
+
+
 @pytest.mark.parametrize("output", ["everything.xml", "wedge.obj", "link.xml"])
 def test_no_input_is_overwritten(cli, output):
     Path("link.xml").symlink_to("everything.xml")

@@ -187,10 +187,7 @@ class Coordinates:
         constant = sign * bias[0] - gain[0] * offset - bias[1] * length
         new_bias = (0.0 if abs(constant) < 1e-13 * abs(bias[1] * length) else constant), *bias[1:]
         model = self.document.model
-        by_ratio = (
-            self.change.bake and bias[2]
-        )  # A damping ratio is resolved in the pose as written.
-        if (new_gain, new_bias) == (gain, bias) and not by_ratio:
+        if (new_gain, new_bias) == (gain, bias):
             return
         for name in set(element.attrib) - {
             *_KEPT,

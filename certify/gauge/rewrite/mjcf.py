@@ -17,7 +17,7 @@ from certify.formats.mjcf import expanded
 from certify.formats.xml import Element
 from certify.gauge.derive import gauge_map
 from certify.gauge.map import GaugeMap
-from certify.gauge.rewrite import poses, skins
+from certify.gauge.rewrite import derived, poses, skins
 from certify.gauge.rewrite.change import Change
 from certify.gauge.rewrite.coordinates import Coordinates, rest_pose
 from certify.gauge.rewrite.document import SECTIONS, Document, plain, put, relocate_assets
@@ -42,7 +42,9 @@ def rewritten(description: Description, change: Change, folder: Path) -> tuple[s
     document.merge_sections()
     frames, qpos = poses.movable_frames(document, change.frames), rest_pose(document, change)
     framed = next(document.root.iter("frame"), None) is not None
-    if frames or framed or (qpos != document.model.qpos0).any():
+    if baked := (qpos != document.model.qpos0).any():
+        derived.pin(document)
+    if frames or framed or baked:
         poses.repose(document, frames, qpos)
     if frames or change.rename_all:
         skins.rebind(document, frames)
