@@ -214,6 +214,13 @@ class Fitting:
             axis = self.axes[1]
             across = np.outer(axis, axis) if across is None else 0 * EYE3
         step = origins[1] - rotation @ origins[0] - free
+        if self.type == "slide" and self.axes and across is not None:
+            # A line or plane that is oblique to the slide is reached by sliding, not straight on.
+            seen = across @ self.axes[1]
+            slid = self.axes[1] * (
+                (seen @ step) / (seen @ seen) if spatial.norm(seen) > 1e-3 else 0
+            )
+            free, step = free + slid, step - slid
         return spatial.pose(rotation, free + (step if across is None else across @ step))
 
     def misfits(self, frame: Array) -> tuple[Array, Array]:
