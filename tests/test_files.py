@@ -26,6 +26,7 @@ from certify.formats.load import load
             "latin-1"
         ),
         lambda text: text.encode("utf-16"),
+        lambda text: ("<!------ arm -- rev. 2 ------>" + text).encode(),
         lambda text: text.replace("\n", "").encode(),
     ],
 )

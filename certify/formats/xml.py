@@ -26,6 +26,8 @@ _WRONG_ROOTS = {
     "gazebo": "an SDF file. Only MJCF and URDF are read; convert it to one of those.",
 }
 
+_COMMENT = re.compile(rb"(?<=<!--)(.*?)(-->|\Z)", re.DOTALL)
+
 
 def parse(data: bytes, path: Path) -> Element:
     """The root element, without comments."""
@@ -49,7 +51,7 @@ def parse(data: bytes, path: Path) -> Element:
     if data.count(b"<") > 2 * MAX_ELEMENTS:
         raise FileError(path, f"more XML elements than the limit of {MAX_ELEMENTS:,}.")
     try:
-        root = etree.fromstring(data, parser)
+        root = etree.fromstring(_COMMENT.sub(_without_hyphens, data), parser)
     except etree.XMLSyntaxError as error:
         cause = re.sub(r", line \d+, column \d+$", "", error.msg).strip()
         if "Excessive depth" in cause:
@@ -63,6 +65,11 @@ def parse(data: bytes, path: Path) -> Element:
     if cause := _WRONG_ROOTS.get(etree.QName(root).localname.lower(), ""):
         raise FileError(path, cause)
     return root
+
+
+def _without_hyphens(comment: re.Match[bytes]) -> bytes:
+    """XML forbids `--` in a comment, but MuJoCo and ROS read it, and people rule lines with it."""
+    return comment[1].replace(b"-", b" ") + comment[2]
 
 
 def _too_deep() -> str:
