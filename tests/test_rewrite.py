@@ -172,6 +172,41 @@ def test_what_the_compiler_derives_from_the_pose_survives_baking(default, actuat
     assert certify.rewrite("a.xml", "b.xml", bake=True)
 
 
+@pytest.mark.parametrize(
+    "setting", ['boundmass=".1"', 'boundmass=".1" boundinertia=".01"', 'settotalmass="3"']
+)
+def test_masses_that_the_compiler_adjusts_survive_new_frames(setting):
+    Path("a.xml").write_text(
+        f'<mujoco><compiler {setting}/><worldbody><body><joint/><geom size=".1" pos=".1 0 0"/>'
+        '<body pos="0 .2 0"><body><inertial pos="0 0 .1" mass="1" diaginertia=".1 .1 .1"/>'
+        "</body></body></body></worldbody></mujoco>"
+    )
+    assert certify.rewrite("a.xml", "b.xml")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_oblique_slides_in_one_body_are_matched(seed):
+    axes = np.random.default_rng(seed).normal(size=(2 + seed % 3, 3))
+    joints = "".join(f'<joint type="slide" armature=".1" axis="{x} {y} {z}"/>' for x, y, z in axes)
+    Path("a.xml").write_text(
+        f'<mujoco><worldbody><body>{joints}<geom type="box" size=".1 .2 .3"/></body>'
+        "</worldbody></mujoco>"
+    )
+    assert certify.rewrite("a.xml", "b.xml", seed=seed, bake=True)
+    assert certify.check("a.xml", "b.xml", match="structure")
+
+
+def test_canon_keeps_capstans_and_a_locked_ball():
+    Path("a.xml").write_text(
+        '<mujoco><worldbody><site name="a" pos="-.1 0 0"/><site name="b" pos="0 .1 0"/>'
+        '<body pos=".3 0 0"><joint type="ball" limited="true"/><geom size=".1"/>'
+        '<site name="c" pos="0 0 .1"/></body></worldbody><tendon>'
+        '<spatial tensionref="last" stiffness="9"><site site="a"/><site site="b" capstan=".4"/>'
+        '<site site="c"/></spatial></tendon></mujoco>'
+    )
+    assert certify.canon("a.xml", "b.xml")
+
+
 @pytest.mark.parametrize("output", ["everything.xml", "wedge.obj", "link.xml"])
 def test_no_input_is_overwritten(cli, output):
     Path("link.xml").symlink_to("everything.xml")

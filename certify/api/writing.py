@@ -19,7 +19,7 @@ from certify.gauge.rewrite import change as changes
 from certify.gauge.rewrite.change import KINDS, Change
 from certify.gauge.witness import Witness
 from certify.match.search import completed
-from certify.report.model import Equivalent, Report
+from certify.report.model import Different, Equivalent, Report
 
 
 def rewrite(
@@ -121,4 +121,8 @@ def _handed_over(
     report, _ = decide(loaded, Request(), found)
     if isinstance(report, Equivalent):
         files.write_atomically(output, text)
+    elif isinstance(report, Different):  # Its lines are those of a draft that is gone.
+        return replace(
+            report, differences=tuple(replace(d, source_b=None) for d in report.differences)
+        )
     return report

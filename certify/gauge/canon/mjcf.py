@@ -104,7 +104,10 @@ def _option(root: Element, form: Form) -> None:
 
 
 def _tendon(_: Bodies, part: Part, number: int) -> tuple[str, dict[str, Any]]:
-    return part.type, compliance(part) | stated(part, {"spring rest": "springlength"})
+    own = compliance(part) | stated(part, {"spring rest": "springlength"})
+    if reference := part.values.get("tension reference"):
+        own["tensionref"] = word(mujoco.mjtTendonRef, int(str(reference.data)))
+    return part.type, own
 
 
 def _path(bodies: Bodies, part: Part, tendon: Element) -> None:
@@ -113,10 +116,11 @@ def _path(bodies: Bodies, part: Part, tendon: Element) -> None:
     mounts = {mount.label: mount for mount in part.mounts}
     for number, step in enumerate(str(part.values["path"].data).split() if mounts else (), 1):
         label = f"step {number}"
+        capstan = part.numbers(f"{label} capstan")[0] or None
         if step == "pulley":
             add(tendon, "pulley", divisor=part.numbers(f"{label} divisor"))
         elif step == "site":
-            add(tendon, "site", site=bodies.site(mounts[label]))
+            add(tendon, "site", site=bodies.site(mounts[label]), capstan=capstan)
         else:
             name, size = (
                 f"{tendon.get('name')}_wrap{number}",
@@ -134,7 +138,7 @@ def _path(bodies: Bodies, part: Part, tendon: Element) -> None:
                 **pose,
             )
             side = bodies.site(mounts[f"{label} side"]) if f"{label} side" in mounts else None
-            add(tendon, "geom", geom=name, sidesite=side)
+            add(tendon, "geom", geom=name, sidesite=side, capstan=capstan)
 
 
 def _equality(bodies: Bodies, part: Part, _: int) -> tuple[str, dict[str, Any]]:

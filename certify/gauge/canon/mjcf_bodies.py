@@ -59,11 +59,9 @@ def compliance(part: Part) -> dict[str, Any]:
         "stiffness": np.trim_zeros(stiffness, "b"),
         "damping": np.trim_zeros(damping, "b"),
     }
-    return {
-        name: value
-        for name, value in (stated(part, names) | polynomials).items()
-        if any(value) or name in ("springyield",)
-    }
+    own = stated(part, names) | polynomials
+    locked = {"limited": "true"} if "range" in own and not any(own["range"]) else {}
+    return {name: v for name, v in own.items() if any(v) or name == "springyield"} | locked
 
 
 class Bodies:

@@ -47,13 +47,14 @@ def repose(document: Document, frames: dict[int, Array], qpos: Array) -> None:
     new_from_old = [spatial.inverse(frames.get(body, EYE4)) for body in range(model.nbody)]
     _name_viewers(document)
     _flatten(document.root)
+    adjusted = _drop_mass_adjustments(document.root)
     for body in range(1, model.nbody):
         element = document.element("body", body)
         put_pose(
             element,
             new_from_world[model.body_parentid[body]] @ spatial.inverse(new_from_world[body]),
         )
-        _inertial(document, body, element, new_from_old[body])
+        _inertial(document, body, element, new_from_old[body], adjusted)
     for joint in range(model.njnt):
         element, frame = document.element("joint", joint), new_from_world[model.jnt_bodyid[joint]]
         element.attrib.pop("align", None)
@@ -92,7 +93,18 @@ def _flatten(root: Element) -> None:
         frame.getparent().remove(frame)
 
 
-def _inertial(document: Document, body: int, element: Element, new_from_old: Array) -> None:
+def _drop_mass_adjustments(root: Element) -> bool:
+    """Whether the compiler bounded or scaled masses. If so, every inertia is now to be stated."""
+    compilers, names = root.findall("compiler"), ("boundmass", "boundinertia", "settotalmass")
+    stated = [float(compiler.attrib.pop(name, "0")) for compiler in compilers for name in names]
+    if adjusted := max(stated, default=0.0) > 0:
+        compilers[-1].set("inertiafromgeom", "false")
+    return adjusted
+
+
+def _inertial(
+    document: Document, body: int, element: Element, new_from_old: Array, adjusted: bool
+) -> None:
     """An inertia worked out from geoms follows them, unless its own axes are read."""
     model, inertial = document.model, element.find("inertial")
     read = in_fluid(model) or any(
@@ -105,7 +117,7 @@ def _inertial(document: Document, body: int, element: Element, new_from_old: Arr
             strict=True,
         )
     )
-    if inertial is None and not read:
+    if inertial is None and not (read or adjusted):
         return
     if inertial is None:
         element.insert(0, inertial := etree.Element("inertial"))
