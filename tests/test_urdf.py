@@ -7,6 +7,7 @@ import trimesh
 from urdf_survey import gap_to_pinocchio
 
 import certify
+from certify.formats.load import load
 
 
 def test_our_reading_has_pinocchios_mass_matrix():
@@ -124,3 +125,19 @@ def test_extensions_are_listed_as_not_compared(edited):
     assert all(
         word in listed for word in ("<gazebo>", "<rotor>", "spring of <dynamics>", "convex hull")
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_robot_without_any_mass(seed):
+    text = re.sub("<inertial>.*?</inertial>", "", Path("gripper.urdf").read_text(), flags=re.S)
+    Path("a.urdf").write_text(text)
+    assert certify.rewrite("a.urdf", "b.urdf", seed=seed)
+    assert certify.check("a.urdf", "b.urdf", match="structure")
+
+
+def test_a_massless_link_takes_its_scale_from_its_mesh():
+    Path("a.urdf").write_text(
+        '<robot name="a"><link name="a"><collision><geometry><mesh filename="wedge.obj"/>'
+        "</geometry></collision></link></robot>"
+    )
+    assert load("a.urdf").mechanism.link_scales[0] > 1e-3

@@ -282,7 +282,8 @@ class Mechanism:
 
         It is the radius of gyration plus a tenth of the longest offset written for the link, since
         a rounded file blurs each offset in proportion. Placeholder inertias can have any radius,
-        so that is capped by the link's geometry. A massless link takes its children's scale.
+        so that is capped by the link's geometry. A massless link takes its children's scale, or
+        else a tenth of its geometry's.
         """
         reach = [
             max(
@@ -297,9 +298,13 @@ class Mechanism:
             for index, link in enumerate(self.links)
         ]
         bulk = [max(own, 0.1 * max(reach[1:], default=0.0)) for own in reach]
+        meshes = [0.0] * len(self.links)
         for geom in self.parts["geom"]:
-            index = geom.mounts[0].link
-            bulk[index] = max([bulk[index], *geom.numbers("size")])
+            mount = geom.mounts[0]
+            bulk[mount.link] = max([bulk[mount.link], *geom.numbers("size")])
+            if mount.shape == "hull":
+                radius = float(spatial.norms(mount.vectors - mount.point).max())
+                meshes[mount.link] = max(meshes[mount.link], radius)
         scales = [0.0] * len(self.links)
         for index in reversed(range(len(self.links))):
             inertia = self.links[index].inertia
@@ -308,7 +313,9 @@ class Mechanism:
                 scales[index] = min(radius, bulk[index] or radius) + 0.1 * reach[index]
             else:
                 inherited = max((scales[child] for child in self.children[index]), default=0.0)
-                scales[index] = max(inherited, 0.1 * reach[index]) or 0.1 * bulk[index]
+                scales[index] = max(inherited, 0.1 * reach[index]) or 0.1 * (
+                    bulk[index] or meshes[index]
+                )
         return [max(scale, 1e-6) for scale in scales]
 
     def world_poses(self, qpos: Array | None = None) -> list[Array]:

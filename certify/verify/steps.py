@@ -70,6 +70,7 @@ def compare(
         list(map(State, *batch)) for batch in (visited, mapped(gauge, visited, second))
     )
     accelerations = []
+    has_dynamics = "inertia" in pair.layers and any(link.inertia.mass for link in pair.a.links)
     for both in zip(states, images, strict=True):
         _forward(models, data, both, 0)
         result.states += 1
@@ -77,7 +78,7 @@ def compare(
         result.at_limit += bool(own.nl)
         if result.states % driving.STATES_PER_EPISODE == 2 or len(states) < 4:
             result.record("linkPoses", _pose_gap(pair, gauge, data))
-        if "inertia" not in pair.layers:
+        if not has_dynamics:
             continue
         if noise < 1 and not _same_constraints(
             pair, gauge, data, 1e-9 + 10 * noise, first.stat.extent
