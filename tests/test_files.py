@@ -26,6 +26,8 @@ from certify.formats.load import load
             "latin-1"
         ),
         lambda text: text.encode("utf-16"),
+        lambda text: ('\ufeff<?xml version="0.0" ?>' + text).encode(),
+        lambda text: ('\n<!-- licence -->\n<?xml version="1.0"?>' + text).encode(),
         lambda text: ("<!------ arm -- rev. 2 ------>" + text).encode(),
         lambda text: text.replace("\n", "").encode(),
     ],

@@ -141,3 +141,15 @@ def test_a_massless_link_takes_its_scale_from_its_mesh():
         "</geometry></collision></link></robot>"
     )
     assert load("a.urdf").mechanism.link_scales[0] > 1e-3
+
+
+def test_a_placeholder_for_a_reduction_is_compared_as_text(edited):
+    joint = re.search('<joint name="(.*?)" type="revolute"', Path("gripper.urdf").read_text())[1]
+    for name, text in (("a", "${ratio}"), ("b", "reduction")):
+        transmission = (
+            f'<transmission name="t"><joint name="{joint}"/>'
+            f"<mechanicalReduction>{text}</mechanicalReduction></transmission></robot>"
+        )
+        edited("gripper.urdf", "</robot>", transmission, to=f"{name}.urdf")
+    assert certify.canon("a.urdf", "canonical.urdf")
+    assert [d.quantity for d in certify.check("a.urdf", "b.urdf").differences] == ["reduction"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import math
 import re
 from collections.abc import Iterable
@@ -27,11 +28,12 @@ _WRONG_ROOTS = {
 }
 
 _COMMENT = re.compile(rb"(?<=<!--)(.*?)(-->|\Z)", re.DOTALL)
+_DECLARATION = re.compile(rb"""<\?xml(\s+)version=["'][\d.]*["']""")
 
 
 def parse(data: bytes, path: Path) -> Element:
     """The root element, without comments."""
-    head = data[:400].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    head = data[:400].removeprefix(codecs.BOM_UTF8).lstrip().lower()
     if not head:
         raise FileError(path, "the file is empty.")
     if head.startswith((b"#usda", b"pxr-usdc")):
@@ -51,7 +53,7 @@ def parse(data: bytes, path: Path) -> Element:
     if data.count(b"<") > 2 * MAX_ELEMENTS:
         raise FileError(path, f"more XML elements than the limit of {MAX_ELEMENTS:,}.")
     try:
-        root = etree.fromstring(_COMMENT.sub(_without_hyphens, data), parser)
+        root = etree.fromstring(_well_formed(data), parser)
     except etree.XMLSyntaxError as error:
         cause = re.sub(r", line \d+, column \d+$", "", error.msg).strip()
         if "Excessive depth" in cause:
@@ -67,9 +69,19 @@ def parse(data: bytes, path: Path) -> Element:
     return root
 
 
-def _without_hyphens(comment: re.Match[bytes]) -> bytes:
-    """XML forbids `--` in a comment, but MuJoCo and ROS read it, and people rule lines with it."""
-    return comment[1].replace(b"-", b" ") + comment[2]
+def _well_formed(data: bytes) -> bytes:
+    """Mend what XML forbids but simulators read, and published robots have. Lines keep their place.
+
+    That is `--` in a comment, and a declaration that is not first or has a version such as 0.0.
+    """
+    start = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
+    data = _COMMENT.sub(lambda found: found[1].replace(b"-", b" ") + found[2], data)
+    return _DECLARATION.sub(
+        lambda found: (
+            b'<?%s%sversion="1.0"' % (b"xml" if found.start() == start else b"late", found[1])
+        ),
+        data,
+    )
 
 
 def _too_deep() -> str:

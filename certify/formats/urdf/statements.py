@@ -7,7 +7,7 @@ from dataclasses import replace
 from certify import spatial
 from certify.formats.compiled.shapes import frame_mount
 from certify.formats.urdf.elements import SCALAR_TYPES, Robot
-from certify.formats.xml import Element
+from certify.formats.xml import Element, number_fault
 from certify.mechanism.model import Mechanism, Part, Value
 
 UNREAD = "unread mesh"
@@ -32,19 +32,19 @@ def surface(robot: Robot, link: Element) -> dict[str, Value]:
 
 def restated(mechanism: Mechanism, robot: Robot, extras: dict[str, dict[str, Value]]) -> Mechanism:
     reductions = {
-        joint.get("name"): robot.number(_as_attribute(reduction), "value")
+        joint.get("name"): _reduction(text)
         for transmission in robot.root.iterfind("transmission")
         for joint in transmission.iterfind("joint")
         for reduction in transmission.iter("mechanicalReduction")
-        if not _is_blank(reduction)
+        if (text := (reduction.text or "").strip())
     }
     links = []
     for link in mechanism.links:
         values, element = dict(link.joint.values), robot.joints.get(link.joint.name)
         if element is not None and element.get("type") in SCALAR_TYPES and link.type != "world":
             values |= _joint_values(robot, element, link.joint)
-            if (reduction := reductions.get(link.joint.name, 1.0)) != 1:
-                values["reduction"] = Value("actuation", (reduction,))
+            if (reduction := reductions.get(link.joint.name, (1.0,))) != (1.0,):
+                values["reduction"] = Value("actuation", reduction)
         elif element is None and link.type == "slide":
             values["part of"] = Value("", "a planar or floating joint")  # In no layer: only a mark.
         links.append(replace(link, joint=replace(link.joint, values=values)))
@@ -54,14 +54,9 @@ def restated(mechanism: Mechanism, robot: Robot, extras: dict[str, dict[str, Val
     return replace(mechanism, links=tuple(links), parts={**mechanism.parts, "geom": geoms})
 
 
-def _is_blank(element: Element) -> bool:
-    return not (element.text or "").strip() or "$" in (element.text or "")
-
-
-def _as_attribute(element: Element) -> Element:
-    copy = element.makeelement(element.tag, {"value": element.text or ""})
-    copy.sourceline = element.sourceline
-    return copy
+def _reduction(text: str) -> tuple[float] | str:
+    """Simulators skip it, so published files keep placeholders there. Those compare as text."""
+    return text if number_fault(text) or len(text.split()) > 1 else (float(text),)
 
 
 def _joint_values(robot: Robot, joint: Element, part: Part) -> dict[str, Value]:

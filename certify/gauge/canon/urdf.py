@@ -112,12 +112,12 @@ def _joint(root: Element, link: Link, index: int, names: list[str]) -> Element:
             soft_lower_limit=low,
             soft_upper_limit=high,
         )
-    if reduction := part.numbers("reduction"):
+    if reduction := part.values.get("reduction"):
         transmission = add(root, "transmission", name=f"transmission{index}")
         add(transmission, "joint", name=f"joint{index}")
-        add(
-            add(transmission, "actuator", name=f"actuator{index}"), "mechanicalReduction"
-        ).text = exactly(reduction)
+        add(add(transmission, "actuator", name=f"actuator{index}"), "mechanicalReduction").text = (
+            reduction.data if isinstance(reduction.data, str) else exactly(reduction.data)
+        )
     return joint
 
 
