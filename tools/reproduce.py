@@ -17,7 +17,11 @@ FAMILIES = {
     family: [f"{family.lower()}-small{seed}" for seed in ("", "-1", "-2")]
     for family in ("MetaMorph", "ModuMorph")
 }
-VARIANTS = {"Axis-randomised": "metamorph-small-axis", "Canonical": "metamorph-small-canonical"}
+VARIANTS = {
+    "Axis-randomised": "metamorph-small-axis",
+    "Axis-randomised, fine-tuned": "metamorph-small-axis-tuned",
+    "Canonical": "metamorph-small-canonical",
+}
 MODULAR = ["with_tripod2", "with_tripod3", "no_tripod1"]
 UNREPAIRED = ["held-out", "axis", "zero", "order", "combined"]
 
