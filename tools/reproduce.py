@@ -11,6 +11,7 @@ from pathlib import Path
 from reproduction import findings, paper, tables
 
 from certify.bench import Plan, figures, run
+from certify.bench.plan import CONDITIONS
 from certify.bench.unimal import policy
 
 FAMILIES = {
@@ -24,6 +25,7 @@ VARIANTS = {
 }
 MODULAR = ["with_tripod2", "with_tripod3", "no_tripod1"]
 UNREPAIRED = ["held-out", "axis", "zero", "order", "combined"]
+PAPER = [name for name in CONDITIONS if name not in ("names", "canonical")]
 
 
 def plans(data, out, rewrites, episodes):
@@ -40,7 +42,7 @@ def plans(data, out, rewrites, episodes):
         "PyBullet": Plan("modular", out / "modular", MODULAR, robots, conditions, rewrites=1),
         **{label: unimal([name], UNREPAIRED) for label, name in VARIANTS.items()},
         **{(f, "axis"): unimal(own, ["transport"], ["axis"]) for f, own in FAMILIES.items()},
-        **{family: unimal(own) for family, own in FAMILIES.items()},
+        **{family: unimal(own, PAPER) for family, own in FAMILIES.items()},
     }
 
 
