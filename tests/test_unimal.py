@@ -19,6 +19,7 @@ import certify
 from certify.bench import Plan, run
 from certify.bench.training import ppo
 from certify.bench.training.recipe import preset
+from certify.bench.training.teacher import Teacher
 from certify.bench.unimal import policy
 from certify.bench.unimal.herd import Herd, start_state
 from certify.bench.unimal.networks import FAMILIES, ActorCritic, Robots, Shape
@@ -185,6 +186,7 @@ def test_the_papers_recipe_runs_for_a_few_updates(cli, robots, family, conventio
         8,
         "--conventions",
         conventions,
+        *(("--teacher", "metamorph-small") if conventions == "canonical" else ()),
     )
     result = json.loads(
         cli("train", family, "--robots", robots, "--out", "run", *options, "--json").stdout
@@ -217,6 +219,20 @@ def test_training_is_seeded_and_resumes(monkeypatch):
     assert trained("c", lambda done, _: updates.append(done)).about["steps"] == 384 and updates == [
         3
     ]
+
+
+@pytest.mark.parametrize("name", ["metamorph-small", "modumorph-small"])
+def test_a_teacher_asks_for_the_same_torques_under_any_conventions(name):
+    (model, view), random = walker(WALKER), np.random.default_rng(0)
+    views = [view, *(view.randomised(("axis", "zero", "order"), random) for _ in range(5))]
+    herd, (qpos, qvel) = Herd(len(views)), start_state(model, random)
+    qpos[7:] += random.uniform(-0.3, 0.3, len(qpos) - 7)
+    for place, own in enumerate(views):
+        herd.reset(place, model, own, qpos, 100 * qvel)
+    teacher = Teacher(policy.load(policy.locate(name)), [view])
+    herd.step(teacher.actions(herd.observe(), views, np.zeros(len(views), int)), range(len(views)))
+    controls = np.array([data.ctrl for data in herd.data])
+    assert np.abs(controls).max() > 0.1 and np.ptp(controls, axis=0).max() < 1e-3
 
 
 def test_transport_and_the_canonical_policy_are_exact_under_axis_reversal(robots):

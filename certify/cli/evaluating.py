@@ -126,6 +126,11 @@ def bench(
     help="Phase randomised conventions in over this share of the budget.",
 )
 @click.option("--from", "start_from", metavar="POLICY", help="Fine-tune this policy.")
+@click.option(
+    "--teacher",
+    metavar="POLICY",
+    help="Also imitate this policy, across the change of conventions.",
+)
 @click.option("--threads", type=_COUNT, default=1, show_default=True, help="For PyTorch on a CPU.")
 @common.json_option
 def train(as_json: bool, out: Path, **settings: Any) -> None:

@@ -12,6 +12,7 @@ from certify import files
 from certify.bench import figures
 from certify.bench.training import ppo
 from certify.bench.training.recipe import preset as recipe_of
+from certify.bench.training.teacher import Teacher
 from certify.bench.unimal import policy
 from certify.bench.unimal.robots import splits, walker
 from certify.errors import CertifyError
@@ -29,6 +30,7 @@ def train(
     seed: int,
     limit: int | None,
     start_from: str | None,
+    teacher: str | None,
     threads: int,
     **overrides: Any,
 ) -> Json:
@@ -47,8 +49,15 @@ def train(
             else f"{start_from} is not of this family and preset."
         )
     walkers = {path.stem: walker(path, conventions == "canonical") for path in paths}
-    about = ppo.train(walkers, recipe, conventions, seed, out, start, advance).about
+    taught_by = _teacher(teacher, paths) if teacher else None
+    about = ppo.train(walkers, recipe, conventions, seed, out, start, advance, taught_by).about
     files.write_atomically(
         out / "curve.png", figures.png(figures.learning({family: about["curve"]}))
     )
     return {"policy": str(out / ppo.RESULT), **about}
+
+
+def _teacher(name: str, paths: list[Path]) -> Teacher:
+    weights = policy.load(policy.locate(name))
+    canonical = weights.about.get("conventions") == "canonical"
+    return Teacher(weights, [walker(path, canonical)[1] for path in paths])

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from certify.bench.training.recipe import Recipe
+from certify.bench.training.teacher import Teacher
 from certify.bench.unimal.herd import HORIZON, Herd, start_state
 from certify.bench.unimal.networks import Robots, context_of
 from certify.bench.unimal.policy import Moments, Weights, normalised
@@ -18,7 +19,10 @@ from certify.bench.unimal.view import SLOTS, View
 
 @dataclass(frozen=True)
 class Batch:
-    """One rollout, flattened. `robots.index` runs over its samples."""
+    """One rollout, flattened. `robots.index` runs over its samples.
+
+    `lessons` are a teacher's mean actions, where there is one.
+    """
 
     tokens: Tensor
     robots: Robots
@@ -27,6 +31,7 @@ class Batch:
     log_probabilities: Tensor
     values: Tensor
     advantages: Tensor
+    lessons: Tensor | None
 
 
 def log_probability(actions: Tensor, mean: Tensor, log_std: Tensor, slots: Tensor) -> Tensor:
@@ -85,7 +90,7 @@ class Gatherer:
         return contexts.to(device), torch.from_numpy(used[:, : self.width]).to(device)
 
     @torch.no_grad()
-    def gather(self, weights: Weights) -> Batch:
+    def gather(self, weights: Weights, teacher: Teacher | None) -> Batch:
         herd, network, device = self.herd, weights.network, weights.network.log_std.device
         kept = np.unique([*range(len(self.robots)), *self._view])
         self._views, self._contexts = (
@@ -93,7 +98,7 @@ class Gatherer:
             [self._contexts[n] for n in kept],
         )
         self._view, self.finished = np.searchsorted(kept, self._view), []
-        table, rows, outcomes = self._table(device), [], []
+        table, rows, outcomes, lessons = self._table(device), [], [], []
         for step in range(self.recipe.rollout + 1):
             raw = herd.observe()
             weights.moments.update(raw)
@@ -118,6 +123,9 @@ class Gatherer:
                     value,
                 )
             )
+            if teacher:
+                views = [self._views[n] for n in self._view]
+                lessons.append(teacher.actions(raw, views, self._robot)[:, : self.width])
             outcomes.append(self._step(action.cpu().numpy()))
         tokens, index, slots, actions, chances, values = (
             torch.stack(column) for column in zip(*rows, strict=True)
@@ -125,11 +133,13 @@ class Gatherer:
         advantages = self._advantages(
             np.array(outcomes), torch.cat([values, value[None]]).cpu().numpy()
         )
-        flat = [
+        slots, actions, chances, values, gains = (
             x.flatten(0, 1)
             for x in (slots, actions, chances, values, torch.from_numpy(advantages).to(device))
-        ]
-        return Batch(tokens.flatten(0, 1), Robots(*table, index.flatten()), *flat)
+        )
+        robots = Robots(*table, index.flatten())
+        taught = torch.from_numpy(np.concatenate(lessons)).to(actions) if teacher else None
+        return Batch(tokens.flatten(0, 1), robots, slots, actions, chances, values, gains, taught)
 
     def _step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Scaled rewards, whether each episode ended, and whether it was the time limit."""

@@ -15,6 +15,7 @@ from pytorch_optimizer import SOAP
 
 from certify.bench.training.experience import Batch, Gatherer, log_probability
 from certify.bench.training.recipe import CONVENTIONS, Recipe
+from certify.bench.training.teacher import Teacher
 from certify.bench.unimal.networks import ActorCritic, Robots
 from certify.bench.unimal.policy import Moments, Weights, load_with_extra
 from certify.bench.unimal.view import View
@@ -37,9 +38,11 @@ def train(
     folder: Path,
     start: Weights | None,
     advance: Progress,
+    teacher: Teacher | None = None,
 ) -> Weights:
     """Train to the recipe's budget.
 
+    A teacher's actions are imitated too, with a weight that falls from 1 to 0 over the budget.
     A resumed run starts new episodes, so it is not bit for bit the same.
     """
     torch.manual_seed(seed)
@@ -48,6 +51,7 @@ def train(
         "conventions": conventions,
         "seed": seed,
         "recipe": asdict(recipe),
+        "taught": teacher is not None,
     }
     progress: Json = {
         "steps": 0,
@@ -59,7 +63,7 @@ def train(
     weights.about, extra = settings | progress, dict[str, torch.Tensor]()
     if (folder / CHECKPOINT).exists():
         weights, extra = load_with_extra(folder / CHECKPOINT)
-        if any(weights.about.get(key) != value for key, value in settings.items()):
+        if any(weights.about.get(key, False) != value for key, value in settings.items()):
             raise FileError(folder, "holds a run with other settings. Choose another folder.")
     network, about = (
         weights.network.to("cuda" if torch.cuda.is_available() else "cpu").train(),
@@ -88,7 +92,8 @@ def train(
             )
         gatherer.balanced = update >= recipe.balance_after
         gatherer.randomness = min(1.0, update / updates / recipe.ramp) if recipe.ramp else 1.0
-        _improve(network, optimiser, gatherer.gather(weights), recipe)
+        batch = gatherer.gather(weights, teacher)
+        _improve(network, optimiser, batch, recipe, 1 - update / updates)
         about["steps"] += size
         about["seconds"] += time.process_time() - clock
         returns += gatherer.finished
@@ -141,7 +146,11 @@ def _point(steps: int, finished: list[tuple[int, float]]) -> Json:
 
 
 def _improve(
-    network: ActorCritic, optimiser: torch.optim.Optimizer, batch: Batch, recipe: Recipe
+    network: ActorCritic,
+    optimiser: torch.optim.Optimizer,
+    batch: Batch,
+    recipe: Recipe,
+    imitation: float,
 ) -> None:
     targets = batch.values + batch.advantages
     advantages = (batch.advantages - batch.advantages.mean()) / (batch.advantages.std() + 1e-5)
@@ -169,6 +178,9 @@ def _improve(
             error = torch.max((value - targets[chosen]) ** 2, (held - targets[chosen]) ** 2)
             excess = (mean.abs() - _SATURATED).relu() ** 2 * batch.slots[chosen]
             loss = 0.25 * error.mean() - surrogate.mean() + recipe.saturation_cost * excess.mean()
+            if batch.lessons is not None:
+                lessons, slots = batch.lessons[chosen], batch.slots[chosen]
+                loss -= imitation * log_probability(lessons, mean, network.log_std, slots).mean()
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5, foreach=True)
