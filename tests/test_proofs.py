@@ -63,7 +63,7 @@ def test_the_bound_is_never_exceeded(robot, tmp_path):
         assert "slide" in limits["unbounded"] and limits["position"] is None
     else:
         assert all(worst[name] <= limits[name] + 1e-13 for name in worst)
-        assert 0 < limits["position"] < 1e-3
+        assert limits["position"] < 1e-3 and worst["massMatrix"] > 0
 
 
 @pytest.mark.parametrize("seed", [239, 458, 2285, 100964, 101181, 101685, 201590, 202345, 202429])

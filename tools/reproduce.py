@@ -22,9 +22,9 @@ VARIANTS = {
     "Axis-randomised": "metamorph-small-axis",
     "Axis-randomised, fine-tuned": "metamorph-small-axis-tuned",
     "Canonical": "metamorph-small-canonical",
+    "Canonical, taught": "metamorph-small-canonical-taught",
 }
 MODULAR = ["with_tripod2", "with_tripod3", "no_tripod1"]
-UNREPAIRED = ["held-out", "axis", "zero", "order", "combined"]
 PAPER = [name for name in CONDITIONS if name not in ("names", "canonical")]
 
 
@@ -37,10 +37,14 @@ def plans(data, out, rewrites, episodes):
             "unimal", out / "unimal", policies, data / "unimals_100", conditions, **settings
         )
 
-    robots, conditions = data / "policies/modular_pybullet", [*UNREPAIRED, "transport"]
+    robots = data / "policies/modular_pybullet"
+    conditions = ["held-out", "axis", "zero", "order", "combined", "transport"]
     return {
         "PyBullet": Plan("modular", out / "modular", MODULAR, robots, conditions, rewrites=1),
-        **{label: unimal([name], UNREPAIRED) for label, name in VARIANTS.items()},
+        **{
+            label: unimal([name], ["held-out", "axis", "combined"])
+            for label, name in VARIANTS.items()
+        },
         **{(f, "axis"): unimal(own, ["transport"], ["axis"]) for f, own in FAMILIES.items()},
         **{family: unimal(own, PAPER) for family, own in FAMILIES.items()},
     }

@@ -25,7 +25,7 @@ def rounded(text, digits=6):
     """Round the numbers in a file as a re-save would."""
 
     def attribute(match):
-        if not re.fullmatch(r"[-+.\de ]+", match[2]) or match[1] in ("name", "file"):
+        if not re.fullmatch(r"[-+.e ]*\d[-+.\de ]*", match[2]) or match[1] in ("name", "file"):
             return match[0]
         numbers = " ".join(f"{float(x):.{digits}g}" if "." in x else x for x in match[2].split())
         return f'{match[1]}="{numbers}"'
