@@ -16,6 +16,7 @@ import tracemalloc
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
 
 import mujoco
 import numpy as np
@@ -36,6 +37,15 @@ BARE = [
     "import mujoco, sys; [mujoco.MjModel.from_xml_path(p) for p in sys.argv[1:]]",
 ]
 
+#: A process inherits its parent's peak memory, so a small one in between does the measuring.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, wall, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
+
 
 def row(what, result, target):
     print(f"| {what} | {result} | {target} |", flush=True)
@@ -43,15 +53,11 @@ def row(what, result, target):
 
 def timed(command):
     """Wall seconds, CPU seconds with all children, and peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
+    output = subprocess.check_output([sys.executable, "-c", STOPWATCH, *map(str, command)])
+    status, *costs = map(float, output.split())
     if status and command[:3] == CERTIFY:
         raise RuntimeError(f"{command[3]} failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return costs
 
 
 def cpu(function, *arguments):
@@ -65,7 +71,8 @@ def process(data, folder):
         ("mujoco_humanoid/humanoid.xml", "2.5"),
         ("pal_talos/talos_position.xml", "3, under 1 GB"),
     ):
-        a, b = data / "robots" / name, folder / "b.xml"
+        a, b = data.resolve() / "robots" / name, folder / "copy" / "b.xml"
+        b.parent.mkdir(exist_ok=True)
         certify.rewrite(a, b)
         commands = {
             "bare": [*BARE, a, b],
@@ -84,10 +91,12 @@ def process(data, folder):
                 ]
             for label, command in commands.items():
                 runs.setdefault(label, []).append(timed(command))
+        if "metrifid certify" in runs and not (folder / "metrifid0/certification.json").exists():
+            raise RuntimeError("metrifid compared nothing")
         bare = min(runs.pop("bare"))[0]
         for label, own in runs.items():
             seconds, _, memory = min(own)
-            result = f"{seconds / bare:.1f} ({seconds:.2f} s, {memory:.0f} MB)"
+            result = f"{seconds / bare:.2f} ({seconds:.2f} s, {memory:.0f} MB)"
             row(
                 f"`{label}` on {a.stem}, over a process that compiles both files",
                 result,
