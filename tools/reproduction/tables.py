@@ -1,6 +1,6 @@
 """Tables, as lists of rows with the headings first."""
 
-from certify.bench.page import number
+from certify.bench import page
 from reproduction import paper
 
 
@@ -9,7 +9,12 @@ def markdown(rows):
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
 
 
-def estimate(own, value="mean", interval="interval"):
+def number(value):
+    """A return on UNIMAL robots."""
+    return "-" if value is None else f"{value:z.{0 if abs(value) >= 100 else 1}f}"
+
+
+def estimate(own, value="mean", interval="interval", number=number):
     ends = f" ({' to '.join(map(number, own[interval]))})" if interval in own else ""
     return number(own.get(value)) + ends
 
@@ -55,8 +60,8 @@ def modular(results):
     return [["Condition", *(f"`{name}`" for name in policies), "Mean", "Retained"]] + [
         [
             name,
-            *(number(p["conditions"][name]["mean"]) for p in policies.values()),
-            estimate(own) if own["episodes"] else "refused",
+            *(page.number(p["conditions"][name]["mean"]) for p in policies.values()),
+            estimate(own, number=page.number) if own["episodes"] else "refused",
             share(own),
         ]
         for name, own in results["conditions"].items()
@@ -66,6 +71,6 @@ def modular(results):
 def budgets(trained):
     rows = [["`--policy`", "Conventions", "Seed", "Million steps", "Core-minutes"]]
     for name, about in sorted(trained.items()):
-        spent = f"{about['steps'] / 1e6:.0f}", f"{about['seconds'] / 60:.0f}"
+        spent = f"{about['steps'] / 1e6:.1f}", f"{about['seconds'] / 60:.0f}"
         rows.append([f"`{name}`", about["conventions"], str(about["seed"]), *spent])
     return rows
