@@ -56,13 +56,13 @@ def _bars(axes: Axes, policies: Mapping[str, Json], conditions: Sequence[str]) -
             )
             for e in found
         ]
-        axes.bar_label(bars, words, fontsize=7, padding=2, rotation=90 if len(policies) > 3 else 0)
+        axes.bar_label(bars, words, fontsize=7, padding=2, rotation=90 if len(policies) > 2 else 0)
     axes.set_xticks(
         range(len(conditions)), [name.replace("transport-", "transport,\n") for name in conditions]
     )
     axes.axhline(100, color="grey", linewidth=0.6, linestyle=":")
     axes.axhline(0, color="black", linewidth=0.6)
-    axes.margins(y=0.12)
+    axes.margins(y=0.15)
     axes.set_ylabel("Retained above do-nothing, %")
 
 
