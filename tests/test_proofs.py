@@ -12,6 +12,7 @@ from soundness.cases import both_cases
 from soundness.trees import random_robot
 
 import certify
+from certify.formats.load import load
 
 
 @pytest.mark.parametrize("name", LEMMAS)
@@ -64,6 +65,8 @@ def test_the_bound_is_never_exceeded(robot, tmp_path):
     else:
         assert all(worst[name] <= limits[name] + 1e-13 for name in worst)
         assert limits["position"] < 1e-3 and worst["massMatrix"] > 0
+        jointed = any(link.type != "free" for link in load(robot).mechanism.links[1:])
+        assert (limits["position"] > 0) == jointed
 
 
 @pytest.mark.parametrize("seed", [239, 458, 2285, 100964, 101181, 101685, 201590, 202345, 202429])
