@@ -136,3 +136,8 @@ def tidy(values: Array) -> Array:
     """Replace entries that are whole numbers but for floating-point noise."""
     whole = np.rint(values)
     return np.where(np.abs(values - whole) < 1e-14, whole + 0.0, values)
+
+
+def travel(seen: Array, apart: Array) -> float:
+    """How far to move along an axis to best close a gap, where only `seen` of the axis counts."""
+    return float((seen @ apart) / (seen @ seen)) if norm(seen) > 1e-3 else 0.0

@@ -132,8 +132,7 @@ class Fitting:
         )
         start = frame[:3, 3] if self.type == "hinge" else self.guess[:3, 3]
         apart += frame[:3, 3] - start
-        step = (seen @ apart) / (seen @ seen) if spatial.norm(seen) > 1e-3 else 0.0
-        return spatial.pose(frame[:3, :3], start + step * axis)
+        return spatial.pose(frame[:3, :3], start + spatial.travel(seen, apart) * axis)
 
     def _origins(self) -> list[tuple[Array, Array]]:
         centres = self.a.centre[0], self.b.centre[0]
@@ -216,10 +215,7 @@ class Fitting:
         step = origins[1] - rotation @ origins[0] - free
         if self.type == "slide" and self.axes and across is not None:
             # A line or plane that is oblique to the slide is reached by sliding, not straight on.
-            seen = across @ self.axes[1]
-            slid = self.axes[1] * (
-                (seen @ step) / (seen @ seen) if spatial.norm(seen) > 1e-3 else 0
-            )
+            slid = self.axes[1] * spatial.travel(across @ self.axes[1], step)
             free, step = free + slid, step - slid
         return spatial.pose(rotation, free + (step if across is None else across @ step))
 

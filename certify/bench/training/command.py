@@ -59,5 +59,4 @@ def train(
 
 def _teacher(name: str, paths: list[Path]) -> Teacher:
     weights = policy.load(policy.locate(name))
-    canonical = weights.about.get("conventions") == "canonical"
-    return Teacher(weights, [walker(path, canonical)[1] for path in paths])
+    return Teacher(weights, [walker(path, weights.canonical)[1] for path in paths])

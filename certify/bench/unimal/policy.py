@@ -62,6 +62,11 @@ class Weights:
     moments: Moments = field(default_factory=lambda: Moments.fresh(TOKENS, FEATURES))
     about: Json = field(default_factory=dict)
 
+    @property
+    def canonical(self) -> bool:
+        """Whether it was trained on canonical conventions, and so must always see them."""
+        return self.about.get("conventions") == "canonical"
+
     def save(self, path: PathLike, extra: dict[str, torch.Tensor] | None = None) -> None:
         """`extra` holds the optimiser's state, for resuming."""
         tensors = {

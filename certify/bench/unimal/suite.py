@@ -48,9 +48,8 @@ class Unimal(Suite):
     def score(self, policy: str, episodes: list[Episode]) -> list[float]:
         """Actions are sampled, as in the authors' evaluation, with noise that the seed fixes."""
         weights, herd = self._loaded(policy), Herd(len(episodes))
-        canonical = weights.about.get("conventions") == "canonical"
         randoms = [np.random.default_rng(episode.seed) for episode in episodes]
-        views = [_view(episode, canonical) for episode in episodes]
+        views = [_view(episode, weights.canonical) for episode in episodes]
         for place, episode in enumerate(episodes):
             herd.reset(
                 place, walker(episode.robot)[0], views[place], *_start(episode, randoms[place])

@@ -98,7 +98,7 @@ class Chooser:
             if not pins:  # Slide to where the link's own centre is nearest to its parent's origin.
                 seen = mounted[:3, :3] @ (link.axis if across is None else across @ link.axis)
                 centre = spatial.apply(mounted, point)
-                zero -= float(seen @ centre / (seen @ seen)) if spatial.norm(seen) > 1e-3 else 0.0
+                zero -= spatial.travel(seen, centre)
             yield _upright(index, above @ link.pose_at(zero), point, across, sign, zero)
         elif pins:
             zero = _pinned(pins, link.ref)
