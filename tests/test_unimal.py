@@ -260,11 +260,12 @@ def test_transport_and_the_canonical_policy_are_exact_under_axis_reversal(robots
     assert canonical["axis"]["identical"] == 2
 
 
-def test_shipped_policies_walk_on_their_own_robots(shared):
+@pytest.mark.parametrize("name", ["metamorph-small", "invariant-100-robots"])
+def test_shipped_policies_walk_on_their_own_robots(shared, name):
     plan = Plan(
         "unimal",
         Path("out"),
-        ["metamorph-small"],
+        [name],
         shared / "unimals_100",
         ["original"],
         1,
@@ -273,7 +274,13 @@ def test_shipped_policies_walk_on_their_own_robots(shared):
     )
     conditions = run(plan)["conditions"]
     assert conditions["original"]["mean"] > 300 > conditions["do-nothing"]["mean"]
-    assert all(len(policy.load(path).about["robots"]) == 16 for path in policy.shipped().values())
+
+
+@pytest.mark.parametrize("name", policy.shipped())
+def test_a_shipped_policy_was_trained_as_its_name_says(name):
+    weights = policy.load(policy.locate(name))
+    assert name.startswith(weights.network.shape.family)
+    assert len(weights.about["robots"]) == (100 if "100-robots" in name else 16)
 
 
 def test_the_invariant_policy_faces_moved_frames(robots):

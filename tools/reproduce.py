@@ -6,6 +6,7 @@ The figures go into the second folder. Run it again to resume.
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from reproduction import findings, paper, tables
@@ -27,6 +28,11 @@ VARIANTS = {
 INVARIANT = ["invariant-small", "invariant-small-1", "invariant-small-2"]
 MODULAR = ["with_tripod2", "with_tripod3", "no_tripod1"]
 BY_TRAINING = ["held-out", "axis", "combined"]
+BY_CHANNEL = [*BY_TRAINING, "state-only", "features-only"]
+ALL_ROBOTS = {
+    "MetaMorph-100": ("metamorph-100-robots-dropout", BY_CHANNEL),
+    "Invariant-100": ("invariant-100-robots", BY_TRAINING),
+}
 PAPER = [name for name in CONDITIONS if name not in ("names", "canonical", "frames", "all")]
 
 
@@ -39,6 +45,11 @@ def plans(data, out, rewrites, episodes):
             "unimal", out / "unimal", policies, data / "unimals_100", conditions, **settings
         )
 
+    def on_all_robots(name, conditions):
+        """With six times the robots, a quarter of the episodes on each are enough."""
+        fewer = {"rewrites": max(1, rewrites // 2), "episodes": max(1, episodes // 2)}
+        return replace(unimal([name], conditions), **fewer)
+
     robots = data / "policies/modular_pybullet"
     conditions = ["held-out", "axis", "zero", "order", "combined", "transport"]
     return {
@@ -47,6 +58,7 @@ def plans(data, out, rewrites, episodes):
         "Invariant": unimal(INVARIANT, BY_TRAINING),
         **{(f, "axis"): unimal(own, ["transport"], ["axis"]) for f, own in FAMILIES.items()},
         **{family: unimal(own, PAPER) for family, own in FAMILIES.items()},
+        **{label: on_all_robots(*scored) for label, scored in ALL_ROBOTS.items()},
     }
 
 
@@ -63,6 +75,12 @@ def pooled(results):
     return {"conditions": results["conditions"], "robots": robots}
 
 
+def curves(trained, robots):
+    """Those of the policies that were trained on so many robots."""
+    chosen = {name: about for name, about in trained.items() if len(about["robots"]) == robots}
+    return {name: about["curve"] for name, about in chosen.items()}
+
+
 def draw(results, trained, out):
     series = {"The paper's MetaMorph": paper.as_policy()}
     series |= {family: pooled(results[family]) for family in FAMILIES}
@@ -70,7 +88,8 @@ def draw(results, trained, out):
         "figure2": figures.overview(series | {"PyBullet": results["PyBullet"]}),
         "figure3": figures.by_robot(series),
         "figure4": figures.repairs(series),
-        "learning": figures.learning({name: about["curve"] for name, about in trained.items()}),
+        "learning": figures.learning(curves(trained, 16)),
+        "learning-100": figures.learning(curves(trained, 100)),
     }
     for name, figure in drawings.items():
         (out / f"{name}.png").write_bytes(figures.png(figure))
@@ -92,6 +111,7 @@ def main():
     draw(results, trained, options.out)
     for table in (
         findings.table(families, {family: results[family, "axis"] for family in FAMILIES}),
+        tables.on_all_robots({label: results[label] for label in ALL_ROBOTS}),
         tables.by_seed(families | {"Invariant": results["Invariant"]}),
         tables.by_convention(families),
         tables.by_training(results["MetaMorph"], variants),

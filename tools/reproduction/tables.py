@@ -55,6 +55,17 @@ def by_training(fixed, variants):
     return rows
 
 
+def on_all_robots(policies):
+    """A condition that a source lacks is a dash."""
+    sources = {"Paper": paper.as_policy()["conditions"]}
+    sources |= {label: results["conditions"] for label, results in policies.items()}
+    rows = [["Condition", *(heading for label in sources for heading in (label, "Retained"))]]
+    for name in ("original", "held-out", "axis", "combined", "state-only", "features-only"):
+        scores = [conditions.get(name, {}) for conditions in sources.values()]
+        rows.append([name, *(show(own) for own in scores for show in (estimate, share))])
+    return rows
+
+
 def modular(results):
     policies = results["policies"]
     return [["Condition", *(f"`{name}`" for name in policies), "Mean", "Retained"]] + [
@@ -69,8 +80,9 @@ def modular(results):
 
 
 def budgets(trained):
-    rows = [["`--policy`", "Conventions", "Seed", "Million steps", "Core-minutes"]]
+    rows = [["`--policy`", "Robots", "Conventions", "Seed", "Million steps", "Core-minutes"]]
     for name, about in sorted(trained.items()):
         spent = f"{about['steps'] / 1e6:.1f}", f"{about['seconds'] / 60:.0f}"
-        rows.append([f"`{name}`", about["conventions"], str(about["seed"]), *spent])
+        robots = str(len(about["robots"]))
+        rows.append([f"`{name}`", robots, about["conventions"], str(about["seed"]), *spent])
     return rows
