@@ -10,27 +10,27 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from certify.api.batches import batch
-    from certify.api.checking import check
-    from certify.api.closed_forms import closed_form, closed_form_gap
-    from certify.api.graphs import graph
-    from certify.api.grouping import group
-    from certify.api.linting import lint
-    from certify.api.mapping import map
-    from certify.api.replaying import replay
-    from certify.api.reviewing import review
-    from certify.api.symmetry import symmetries
-    from certify.api.verification import Verification, verify
-    from certify.api.writing import canon, rewrite
-    from certify.certificate.envelope import sign
-    from certify.certificate.keys import keygen
+    from certify.api import check
+    from certify.core.gauge.correspondence import Correspondence
+    from certify.core.gauge.map import GaugeMap, JointMap
+    from certify.core.gauge.symmetry import Symmetry
+    from certify.edit.writing import canon, rewrite
     from certify.errors import CertifyError
-    from certify.gauge.correspondence import Correspondence
-    from certify.gauge.map import GaugeMap, JointMap
-    from certify.gauge.symmetry import Symmetry
-    from certify.linting.fault import Fault
     from certify.report.model import Difference, Different, Equivalent, Report, Undecided
     from certify.report.review import Review
+    from certify.reviewing.lint import lint
+    from certify.reviewing.linting.fault import Fault
+    from certify.reviewing.review import review
+    from certify.transport.mapping import map
+    from certify.transport.symmetry import symmetries
+    from certify.verdict.batches import batch
+    from certify.verdict.certificate.envelope import sign
+    from certify.verdict.certificate.keys import keygen
+    from certify.verdict.closed_forms import closed_form, closed_form_gap
+    from certify.verdict.graphs import graph
+    from certify.verdict.grouping import group
+    from certify.verdict.replaying import replay
+    from certify.verdict.verification import Verification, verify
 
 __all__ = [
     "CertifyError",
@@ -65,27 +65,27 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api.batches": "batch",
-    "api.graphs": "graph",
-    "api.replaying": "replay",
-    "api.reviewing": "review",
-    "report.review": "Review",
-    "certificate.keys": "keygen",
-    "api.linting": "lint",
-    "linting.fault": "Fault",
-    "api.mapping": "map",
-    "api.symmetry": "symmetries",
-    "gauge.correspondence": "Correspondence",
-    "gauge.symmetry": "Symmetry",
-    "api.checking": "check",
-    "api.closed_forms": "closed_form closed_form_gap",
-    "api.grouping": "group",
-    "api.verification": "Verification verify",
-    "api.writing": "canon rewrite",
-    "certificate.envelope": "sign",
+    "api": "check",
+    "core.gauge.correspondence": "Correspondence",
+    "core.gauge.map": "GaugeMap JointMap",
+    "core.gauge.symmetry": "Symmetry",
+    "edit.writing": "canon rewrite",
     "errors": "CertifyError",
-    "gauge.map": "GaugeMap JointMap",
     "report.model": "Difference Different Equivalent Report Undecided",
+    "report.review": "Review",
+    "reviewing.lint": "lint",
+    "reviewing.linting.fault": "Fault",
+    "reviewing.review": "review",
+    "transport.mapping": "map",
+    "transport.symmetry": "symmetries",
+    "verdict.batches": "batch",
+    "verdict.certificate.envelope": "sign",
+    "verdict.certificate.keys": "keygen",
+    "verdict.closed_forms": "closed_form closed_form_gap",
+    "verdict.graphs": "graph",
+    "verdict.grouping": "group",
+    "verdict.replaying": "replay",
+    "verdict.verification": "Verification verify",
 }
 
 

@@ -10,7 +10,7 @@ import certify
 
 KILLED = """
 import os, signal, sys
-from certify.oracles import aside
+from certify.verdict.oracles import aside
 aside.start()
 for helper in aside._helpers:
     os.kill(helper.process, signal.SIGKILL)

@@ -15,7 +15,7 @@ import certify
 from certify import files
 from certify.bench import Plan, jobs, run
 from certify.bench.suite import suite_named
-from certify.certificate import envelope, keys
+from certify.verdict.certificate import envelope, keys
 
 SMALL = Plan("reach", Path("out"), conditions=["axis", "transport"], rewrites=2, episodes=2)
 

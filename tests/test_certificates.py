@@ -12,7 +12,7 @@ from securesystemslib.signer import SSlibKey
 
 import certify
 from certify import files
-from certify.certificate import envelope, keys
+from certify.verdict.certificate import envelope, keys
 
 PAIR = "everything.xml", "out/b.xml"
 

@@ -8,9 +8,9 @@ import pytest
 from mujoco.introspect import structs
 from test_obligations import as_written
 
+from certify.core.kernel.obligations import audit
 from certify.formats.compiled import fields, mechanism_of
 from certify.formats.load import load
-from certify.kernel.obligations import audit
 
 
 def names(struct):

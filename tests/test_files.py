@@ -13,8 +13,8 @@ import pytest
 
 import certify
 from certify import files
-from certify.certificate import envelope
 from certify.formats.load import load
+from certify.verdict.certificate import envelope
 
 
 @pytest.mark.parametrize("robot", ["everything.xml", "gripper.urdf"])

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from certify import invariant
-from certify.api.writing import rewrite_for_a_task
+from certify.edit.writing import rewrite_for_a_task
 from certify.formats.change import KINDS
 
 

@@ -10,8 +10,6 @@ from soundness import cases, many_edits
 from test_cases import pair
 
 import certify
-from certify.formats.load import load
-from certify.model import serial
 
 FINGER = '<body name="nail" pos=".02 0 0"><joint name="nail"/><geom size=".004"/></body>'
 
@@ -103,9 +101,3 @@ def test_equivalent_files_have_one_graph():
 
     assert nx.is_isomorphic(first, certify.graph("b.xml"), node_match=alike)
     assert nx.is_isomorphic(first, nx.read_graphml("a.graphml"), node_match=alike)
-
-
-@pytest.mark.parametrize("robot", ["everything.xml", "gripper.urdf"])
-def test_the_model_survives_its_json_form(robot):
-    document = json.loads(json.dumps(serial.to_json(load(robot).mechanism)))
-    assert json.loads(json.dumps(serial.to_json(serial.from_json(document)))) == document

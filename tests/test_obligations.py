@@ -7,16 +7,16 @@ import pytest
 
 import certify
 from certify import spatial
+from certify.core.gauge.derive import gauge_map
+from certify.core.gauge.witness import LinkMap, PartMap, Witness
+from certify.core.kernel import bodies, laws, obligations, parts
+from certify.core.kernel.comparison import Comparison
+from certify.core.kernel.obligations import audit
+from certify.core.model.layers import LAYERS
+from certify.core.model.mechanism import PART_KINDS
+from certify.core.model.part import Ref
 from certify.formats.load import load
-from certify.gauge.derive import gauge_map
-from certify.gauge.witness import LinkMap, PartMap, Witness
-from certify.kernel import bodies, laws, obligations, parts
-from certify.kernel.comparison import Comparison
-from certify.kernel.obligations import audit
-from certify.model.layers import LAYERS
-from certify.model.mechanism import PART_KINDS
-from certify.model.part import Ref
-from certify.oracles.confirm import confirm
+from certify.verdict.oracles.confirm import confirm
 
 
 def as_written(a, b):

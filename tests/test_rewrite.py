@@ -252,7 +252,7 @@ def test_files_rounded_apart_agree_and_different_robots_do_not():
 
 
 def test_group_checks_only_likely_pairs(cli, edited, monkeypatch):
-    from certify.api import grouping
+    from certify.verdict import grouping
 
     certify.rewrite("reacher.xml", "disguised.xml")
     heavier = [

@@ -7,12 +7,12 @@ import pytest
 from test_obligations import as_written
 
 import certify
-from certify.api import deciding
+from certify.align.match import Match, Rearranged
+from certify.core.gauge.witness import LinkMap, PartMap, Witness
+from certify.core.kernel.judge import Proof
+from certify.core.model.part import Ref
 from certify.formats.urdf import elements, statements
-from certify.gauge.witness import LinkMap, PartMap, Witness
-from certify.kernel.judge import Proof
-from certify.model.part import Ref
-from certify.search.match import Match, Rearranged
+from certify.verdict import deciding
 
 TENFOLD_EFFORT = "gripper.urdf", 'effort="10"', 'effort="100"'
 WIDER_CONTROL = "arm.xml", "ctrlrange=", 'forcerange="-1 1" ctrlrange='

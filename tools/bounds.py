@@ -14,11 +14,11 @@ import published
 from soundness.cases import rounded
 
 import certify
-from certify.api.deciding import decide
-from certify.api.request import Request
 from certify.formats.format import Settings
 from certify.formats.pairing import load_both
-from certify.oracles import driving
+from certify.verdict.deciding import decide
+from certify.verdict.oracles import driving
+from certify.verdict.request import Request
 
 NAMES = ("position", "jacobian", "massMatrix")
 

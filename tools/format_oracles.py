@@ -19,8 +19,8 @@ from pydrake.multibody.parsing import Parser
 from pydrake.multibody.plant import MultibodyPlant
 
 from certify import spatial
-from certify.api.deciding import decide
-from certify.api.request import Request
+from certify.core.model.link import Inertia
+from certify.core.model.part import NO_SOURCE
 from certify.formats import xml
 from certify.formats.assembly.building import described
 from certify.formats.assembly.parts import Assembly, Axis, Connection, Rigid, bounds
@@ -28,8 +28,8 @@ from certify.formats.engines.in_newton import assembly_of
 from certify.formats.format import Format, Settings
 from certify.formats.load import load
 from certify.formats.pairing import paired
-from certify.model.link import Inertia
-from certify.model.part import NO_SOURCE
+from certify.verdict.deciding import decide
+from certify.verdict.request import Request
 
 ORACLE = Format("oracle", "", frozenset())
 UNPAIRED = [

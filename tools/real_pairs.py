@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import certify
-from certify.model.layers import RANKED
+from certify.core.model.layers import RANKED
 from certify.report import terminal
 
 #: The labels give offsets to about this many radians or metres.

@@ -25,15 +25,15 @@ import published
 from soundness.trees import random_robot
 
 import certify
+from certify.align.match import match
+from certify.align.problem import Problem
+from certify.core.kernel.judge import judge
+from certify.core.model.layers import LAYERS
 from certify.formats import change
 from certify.formats.load import load
 from certify.formats.mjcf import rewriting as mjcf
 from certify.formats.urdf import rewriting as urdf
-from certify.kernel.judge import judge
-from certify.model.layers import LAYERS
-from certify.oracles import rigid, symbolic
-from certify.search.match import match
-from certify.search.problem import Problem
+from certify.verdict.oracles import rigid, symbolic
 
 CERTIFY = [sys.executable, "-m", "certify"]
 BARE = [

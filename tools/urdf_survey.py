@@ -14,7 +14,7 @@ import pinocchio as pin
 
 import certify
 from certify.formats.load import load
-from certify.oracles import rigid
+from certify.verdict.oracles import rigid
 
 
 def gap_to_pinocchio(path):

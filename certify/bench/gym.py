@@ -13,11 +13,11 @@ import mujoco
 import numpy as np
 
 from certify import files
-from certify.api.writing import rewrite_for_a_task
 from certify.bench.code import imported, own_code
 from certify.bench.suite import Episode, Suite
+from certify.core.gauge.map import GaugeMap
+from certify.edit.writing import rewrite_for_a_task
 from certify.errors import CertifyError, FileError
-from certify.gauge.map import GaugeMap
 from certify.spatial import Array
 from certify.transport import environments
 from certify.transport.exporting import backend_for

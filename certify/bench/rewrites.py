@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from certify.api.checking import check
-from certify.api.verification import verify
-from certify.api.writing import rewrite_for_a_task
+from certify.api import check
 from certify.bench.plan import KINDS, Plan
 from certify.bench.suite import Episode, Suite, suite_named
-from certify.certificate.envelope import sign
+from certify.core.gauge.map import GaugeMap
+from certify.edit.writing import rewrite_for_a_task
 from certify.errors import CertifyError, FileError
 from certify.files import Json
-from certify.gauge.map import GaugeMap
 from certify.report.model import Equivalent, Undecided
+from certify.verdict.certificate.envelope import sign
+from certify.verdict.verification import verify
 
 #: Observations and actions must agree this closely under the map.
 INTERFACE_TOLERANCE = 1e-6

@@ -15,9 +15,9 @@ from certify.bench import rewrites, statistics
 from certify.bench.jobs import Job
 from certify.bench.plan import CONDITIONS, KINDS, Plan
 from certify.bench.suite import Suite, suite_named
-from certify.certificate import keys
 from certify.errors import CertifyError, UnknownNameError, needing
 from certify.files import Json
+from certify.verdict.certificate import keys
 from certify.workers import Progress, WorkerDiedError, spread
 
 FORMAT = "certify.bench/1"

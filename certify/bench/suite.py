@@ -13,10 +13,10 @@ import numpy as np
 
 from certify.bench.code import imported, own_code, search_the_working_folder
 from certify.bench.plan import KINDS
+from certify.core.gauge.map import GaugeMap
 from certify.errors import CertifyError, UnknownNameError, needing
 from certify.files import Json
 from certify.formats.load import load
-from certify.gauge.map import GaugeMap
 
 BUILT_IN = {
     "reach": ("certify.bench.reach:Reach", "bench"),

@@ -10,12 +10,12 @@ import click
 
 import certify
 from certify import files
-from certify.api import accepting
 from certify.cli import common
 from certify.cli.common import FILE, emit, say
 from certify.errors import FileError
 from certify.report import markup, terminal
 from certify.report.model import Equivalent, Report
+from certify.reviewing import accepting
 
 
 @click.command()

@@ -64,6 +64,12 @@ trust_option = click.option(
     metavar="PUB",
     help="Trust this public key besides your own.",
 )
+saved_map_option = click.option(
+    "--map", "saved", type=FILE, required=True, metavar="MAP", help="A saved map from A to B."
+)
+output_option = click.option(
+    "-o", "--output", type=FILE, required=True, metavar="OUT", help="The file to write."
+)
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. [default: all cores]"
 )

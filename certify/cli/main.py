@@ -14,10 +14,21 @@ from typing import Any
 import click
 
 import certify
-from certify.cli import checking, evaluating, moving, reviewing, writing
+from certify.cli import (
+    checking,
+    evaluating,
+    linting,
+    mapping,
+    policies,
+    recordings,
+    reviewing,
+    writing,
+)
 from certify.cli.common import INTERNAL, UNUSABLE, say
 from certify.errors import CertifyError
-from certify.oracles import aside
+from certify.verdict.oracles import aside
+
+_MODULES = checking, evaluating, linting, mapping, policies, recordings, reviewing, writing
 
 #: The commands by the job that they do, as the README lists them.
 _JOBS = {
@@ -63,11 +74,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        command
-        for module in (checking, reviewing, moving, writing, evaluating)
-        for command in module.COMMANDS
-    ],
+    commands=[command for module in _MODULES for command in module.COMMANDS],
 )
 @click.version_option(certify.__version__, prog_name="certify")
 def commands() -> None:

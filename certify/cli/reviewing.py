@@ -14,10 +14,8 @@ import certify
 from certify import files
 from certify.cli import common
 from certify.cli.common import FILE, emit, say
-from certify.errors import FileError
 from certify.report import review as shown
 from certify.report.review import Review
-from certify.report.wording import counted, some
 
 _reviewing = common.options(
     click.option("--rev", metavar="REV", help="The revision to compare with. [default: HEAD]"),
@@ -75,41 +73,12 @@ def hook(
     **choices: Any,
 ) -> None:
     """`review` for pre-commit, which also names files that no robot uses."""
-    from certify.api.reviewing import reviewed
-    from certify.history.git import base_of_pre_commit
+    from certify.reviewing.history.git import base_of_pre_commit
+    from certify.reviewing.review import reviewed
 
     named = list(paths) if paths or "PRE_COMMIT" in os.environ else [Path()]
     result = reviewed(named, rev or base_of_pre_commit() or "HEAD", _given(choices), as_hook=True)
     _finish(result, "json" if as_json else form, summary, everything)
 
 
-@click.command()
-@click.argument("paths", type=FILE, nargs=-1, required=True, metavar="FILE...")
-@common.reading
-@common.json_option
-def lint(paths: tuple[Path, ...], as_json: bool, **reading: Any) -> None:
-    """Find the faults that a file shows by itself. Exits 1 if there are any."""
-    results: list[files.Json] = []
-    for path in paths:
-        try:
-            faults = certify.lint(path, **reading)
-        except FileError as error:
-            say(f"Error: {error}", err=True)
-            results.append({"path": str(path), "faults": [], "error": str(error)})
-            continue
-        results.append({"path": str(path), "faults": [x.to_json() for x in faults], "error": None})
-        for fault in () if as_json else faults:
-            say(f"{fault.source}: [{fault.rule}] {fault.part}: {fault.message}.")
-            if fault.others:
-                say(f"  Likewise at {some(fault.others, 6)}.")
-            say(f"  Likely fix: {fault.fix}.")
-    count = sum(len(result["faults"]) for result in results)
-    read = sum(not result["error"] for result in results)
-    if as_json:
-        emit({"files": results})
-    else:
-        say(f"{counted(count, 'fault')} in {counted(read, 'file')}.")
-    sys.exit(common.UNUSABLE if read < len(results) else int(count > 0))
-
-
-COMMANDS = [review, hook, lint]
+COMMANDS = [review, hook]

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from certify import spatial
+from certify.core.model.mechanism import Mechanism
+from certify.core.model.part import Ref
 from certify.errors import CertifyError, UnknownNameError
 from certify.files import Json
 from certify.formats.description import Description
-from certify.model.mechanism import Mechanism
-from certify.model.part import Ref
 from certify.spatial import Array
 
 KINDS = ("axis", "zero", "order", "names", "frames")

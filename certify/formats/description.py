@@ -12,6 +12,9 @@ from typing import NamedTuple
 import mujoco
 
 from certify import files
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism
+from certify.core.model.part import Source
 from certify.errors import FileError
 from certify.files import Json, PathLike
 from certify.formats.assembly.parts import Hint
@@ -19,9 +22,6 @@ from certify.formats.compiled import Origins
 from certify.formats.disk import DISK, Disk
 from certify.formats.format import Format
 from certify.formats.xml import Element
-from certify.model.layers import Layer
-from certify.model.mechanism import Mechanism
-from certify.model.part import Source
 
 
 class Place(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import mujoco
 
-from certify.gauge.apply import weights_of
-from certify.model.layers import Layer
-from certify.model.mechanism import Mechanism, Unsupported
-from certify.model.part import Ref
-from certify.model.parts import Actuator, Coordinate
-from certify.model.quantities import ENDLESS, Interval
+from certify.core.gauge.apply import weights_of
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism, Unsupported
+from certify.core.model.part import Ref
+from certify.core.model.parts import Actuator, Coordinate
+from certify.core.model.quantities import ENDLESS, Interval
 
 _UNBOUNDED = (-ENDLESS, ENDLESS)
 

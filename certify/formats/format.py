@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypedDict
 
+from certify.core.model.layers import Feature, Layer
 from certify.files import PathLike
-from certify.model.layers import Feature, Layer
 
 
 @dataclass(frozen=True)

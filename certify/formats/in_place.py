@@ -14,13 +14,13 @@ from pathlib import Path
 from lxml import etree
 
 from certify import files
+from certify.core.gauge.witness import Witness
 from certify.formats.change import Change
 from certify.formats.description import Description
 from certify.formats.format import MJCF
 from certify.formats.mjcf.quoting import with_defaults
 from certify.formats.patching import Edit, is_same, numbers_in, patched
 from certify.formats.xml import Element
-from certify.gauge.witness import Witness
 
 #: What these mean where nothing states them.
 _UNSTATED = {"ref": "0", "springref": "0", "xyz": "0 0 0", "rpy": "0 0 0"}

@@ -13,13 +13,13 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Feature, Layer
+from certify.core.model.mechanism import PART_KINDS, Mechanism, Unsupported
+from certify.core.model.part import AnyPart
+from certify.core.model.parts import Geom
 from certify.formats import efforts
 from certify.formats.compiled import options
 from certify.formats.description import Description
-from certify.model.layers import Feature, Layer
-from certify.model.mechanism import PART_KINDS, Mechanism, Unsupported
-from certify.model.part import AnyPart
-from certify.model.parts import Geom
 
 #: What stands in for each feature in the simulator: MuJoCo's defaults, by the model's fields.
 _SOLREF, _SOLIMP = (0.02, 1.0), (0.9, 0.95, 0.001, 0.5, 2.0)

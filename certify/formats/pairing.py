@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from certify.core.model.layers import Feature, Layer
 from certify.files import PathLike
 from certify.formats import narrowing
 from certify.formats.description import Description
 from certify.formats.format import URDF, Settings
 from certify.formats.load import load, reloaded
-from certify.model.layers import Feature, Layer
 
 #: The layers that hold nothing but one feature.
 _LAYER_OF = {Feature.SENSORS: Layer.SENSORS, Feature.SOLVER: Layer.OPTIONS}

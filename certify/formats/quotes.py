@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from certify.core.model.part import Source
 from certify.formats.xml import Element
-from certify.model.part import Source
 
 _LONGEST = 160
 

@@ -10,8 +10,8 @@ from certify.files import Json
 from certify.report.findings import grouped
 
 if TYPE_CHECKING:
-    from certify.gauge.map import GaugeMap, JointMap
-    from certify.kernel.judge import Proof
+    from certify.core.gauge.map import GaugeMap, JointMap
+    from certify.core.kernel.judge import Proof
 
 FORMAT = "certify.report/1"
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
+from certify.core.kernel.comparison import Comparison
 from certify.formats.pairing import Loaded
-from certify.kernel.comparison import Comparison
 from certify.report import terminal
 from certify.report.html import render
 from certify.report.model import Report

@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator, Sequence
 
 from certify import spatial
+from certify.core.kernel.comparison import Comparison
+from certify.core.model.link import Link
+from certify.core.model.mechanism import Mechanism
 from certify.files import Json
 from certify.formats.description import Description
-from certify.kernel.comparison import Comparison
-from certify.model.link import Link
-from certify.model.mechanism import Mechanism
 from certify.report.model import Difference, Report
 from certify.report.solids import Solids
 from certify.spatial import Array

@@ -9,8 +9,8 @@ from certify.report.terminal import formula, value
 from certify.report.wording import some
 
 if TYPE_CHECKING:
-    from certify.gauge.correspondence import Correspondence
-    from certify.gauge.symmetry import Symmetry
+    from certify.core.gauge.correspondence import Correspondence
+    from certify.core.gauge.symmetry import Symmetry
 
 
 def _aligned(rows: list[tuple[str, ...]]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from certify.report.model import Difference, Different, Equivalent, Report, Unde
 from certify.report.wording import counted, some
 
 if TYPE_CHECKING:
-    from certify.gauge.map import JointMap
+    from certify.core.gauge.map import JointMap
 
 SHOWN = 12
 

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from certify.core.gauge.map import GaugeMap
 from certify.errors import CertifyError, needing
 from certify.formats.description import quiet_mujoco
-from certify.gauge.map import GaugeMap
 from certify.spatial import Array
 
 with needing("gym"):

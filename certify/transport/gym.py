@@ -95,7 +95,7 @@ class RandomConventions(gymnasium.Wrapper[Array, Array, Array, Array], RecordCon
         self.map, self._back = self._observe.gauge, self._observe.gauge.inverse()
 
     def _observer(self, seed: int) -> Observer:
-        from certify.api.writing import rewrite_for_a_task
+        from certify.edit.writing import rewrite_for_a_task
         from certify.transport import environments
 
         inner: Any = self.env.unwrapped

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from certify.core.gauge.map import Block
 from certify.errors import CertifyError
-from certify.gauge.map import Block
 from certify.spatial import Array
 
 

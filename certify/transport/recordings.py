@@ -15,10 +15,10 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from certify import files
+from certify.core.gauge.correspondence import Correspondence
+from certify.core.gauge.map import JointMap
 from certify.errors import CertifyError, FileError, needing
 from certify.files import PathLike
-from certify.gauge.correspondence import Correspondence
-from certify.gauge.map import JointMap
 from certify.transport.layout import Change, Layout
 from certify.transport.source import AnyMap, Source, source_of
 from certify.transport.terms import JointPositions, JointVelocities

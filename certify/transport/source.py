@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from certify import files
-from certify.api.verification import Verification
+from certify.core.gauge.correspondence import FORMAT, Correspondence
+from certify.core.gauge.map import Block, GaugeMap, JointMap
+from certify.core.gauge.symmetry import Symmetry
 from certify.errors import CertifyError, UnknownNameError
 from certify.files import PathLike
-from certify.gauge.correspondence import FORMAT, Correspondence
-from certify.gauge.map import Block, GaugeMap, JointMap
-from certify.gauge.symmetry import Symmetry
 from certify.report.model import Equivalent, Report
 from certify.spatial import Array
+from certify.verdict.verification import Verification
 
 AnyMap = Verification | Report | GaugeMap | Correspondence | Symmetry | PathLike
 

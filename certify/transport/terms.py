@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from certify.core.gauge.map import Block
 from certify.errors import CertifyError, UnknownNameError
-from certify.gauge.map import Block
 from certify.spatial import Array
 from certify.transport.layout import Layout
 from certify.transport.source import Source

@@ -8,14 +8,14 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from certify.api.deciding import decide
-from certify.api.request import Request
 from certify.formats.change import KINDS, random_change
 from certify.formats.compiled import mechanism_of
 from certify.formats.format import Settings
 from certify.formats.load import load
 from certify.formats.mjcf.rewriting import rewritten
 from certify.formats.pairing import paired
+from certify.verdict.deciding import decide
+from certify.verdict.request import Request
 from soundness.edits import random_edit
 from soundness.trees import random_robot
 

@@ -8,13 +8,13 @@ import mujoco
 import numpy as np
 from lxml import etree
 
-from certify.api.deciding import decide, problem_of
-from certify.api.request import Request
+from certify.align.exact import exact
+from certify.core.model.layers import RANKED
 from certify.formats.format import Settings
 from certify.formats.load import load
 from certify.formats.pairing import paired
-from certify.model.layers import RANKED
-from certify.search.exact import exact
+from certify.verdict.deciding import decide, problem_of
+from certify.verdict.request import Request
 from soundness.cases import disguised
 from soundness.trees import random_robot
 

@@ -15,11 +15,11 @@ from certify import files
 from certify.bench.modular.network import Network
 from certify.bench.modular.world import State, World
 from certify.bench.suite import Episode, Suite
+from certify.core.gauge.map import GaugeMap
 from certify.errors import CertifyError, FileError, UnknownNameError
 from certify.files import Json
-from certify.gauge.map import GaugeMap
-from certify.oracles.rollout import ROUNDING
 from certify.spatial import Array
+from certify.verdict.oracles.rollout import ROUNDING
 
 STEPS, WINDOW = 40, 10
 GOALS = np.concatenate([sign * np.diag([0.5233, 0.5233, 1.8333]) for sign in (1, -1)])

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from certify import files
+from certify.core.gauge.map import GaugeMap
 from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.urdf.elements import Robot
-from certify.gauge.map import GaugeMap
 from certify.spatial import Array
 
 SUBSTEPS, SETTLING = 20, 100

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import mujoco
 
-from certify.api.writing import canon
 from certify.bench.unimal.scene import scene
 from certify.bench.unimal.view import View
+from certify.edit.writing import canon
 from certify.errors import CertifyError, FileError
 from certify.formats.load import load
 from certify.report.model import Equivalent

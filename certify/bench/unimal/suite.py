@@ -18,7 +18,7 @@ from certify.bench.unimal.policy import Moments, Weights, normalised
 from certify.bench.unimal.robots import splits, walker
 from certify.bench.unimal.scene import TOKENS
 from certify.bench.unimal.view import ANGLE, BLOCK, JOINTS, SLOTS, SPEED, View, turned
-from certify.gauge.map import GaugeMap
+from certify.core.gauge.map import GaugeMap
 from certify.spatial import Array
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from certify import spatial
 from certify.bench.unimal.scene import TOKENS
-from certify.gauge.map import GaugeMap
+from certify.core.gauge.map import GaugeMap
 from certify.spatial import Array
 
 FEATURES, SLOTS = 52, 2

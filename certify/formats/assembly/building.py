@@ -9,16 +9,16 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia
+from certify.core.model.mechanism import Mechanism, Unsupported
+from certify.core.model.parts import UNREAD_MESH, Geom, Joint
 from certify.formats.assembly import specs, tree
 from certify.formats.assembly.parts import Assembly, Axis, Cable, Connection, Drive, Shape
 from certify.formats.compiled import Origins, mechanism_of
 from certify.formats.compiled.shapes import frame_mount
 from certify.formats.description import Description, Reader
 from certify.formats.format import Format, Settings
-from certify.model.layers import Layer
-from certify.model.link import Inertia
-from certify.model.mechanism import Mechanism, Unsupported
-from certify.model.parts import UNREAD_MESH, Geom, Joint
 from certify.spatial import Array
 
 #: In metres. A hinge that closes a loop is held at two points, this far to either side.

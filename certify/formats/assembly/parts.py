@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from certify import spatial
-from certify.model.link import Inertia
-from certify.model.mechanism import Unsupported
-from certify.model.part import Source
-from certify.model.quantities import ENDLESS, Interval, Numbers
+from certify.core.model.link import Inertia
+from certify.core.model.mechanism import Unsupported
+from certify.core.model.part import Source
+from certify.core.model.quantities import ENDLESS, Interval, Numbers
 from certify.spatial import Array
 
 WEIGHTLESS = Inertia(0.0, spatial.ORIGIN, np.zeros((3, 3)))

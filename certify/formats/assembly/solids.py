@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from certify import spatial
+from certify.core.model.link import Inertia
 from certify.formats.assembly.parts import WEIGHTLESS, Shape
-from certify.model.link import Inertia
 from certify.spatial import Array
 
 

@@ -9,11 +9,11 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.link import Inertia
 from certify.errors import FileError
 from certify.formats.assembly.parts import Mimicry
 from certify.formats.compiled import UNNAMED
 from certify.formats.description import quiet_mujoco
-from certify.model.link import Inertia
 from certify.spatial import Array
 
 #: Stands in for the mass and moments of a massless link, which MuJoCo cannot move.

@@ -8,9 +8,9 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.mechanism import Mechanism
 from certify.formats.compiled import actuators, constraints, contact, joints, options, sensors
 from certify.formats.compiled.skeleton import UNNAMED, Origins, Skeleton
-from certify.model.mechanism import Mechanism
 
 __all__ = ["UNNAMED", "Origins", "mechanism_of"]
 

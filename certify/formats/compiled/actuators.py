@@ -8,12 +8,12 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.part import Mount, Ref
+from certify.core.model.parts import NOWHERE, Actuator
+from certify.core.model.quantities import Interval, Numbers
 from certify.formats.compiled.shapes import frame_mount, point_mount
 from certify.formats.compiled.skeleton import Skeleton, word
-from certify.model.layers import Layer
-from certify.model.part import Mount, Ref
-from certify.model.parts import NOWHERE, Actuator
-from certify.model.quantities import Interval, Numbers
 
 LAYER = Layer.ACTUATION
 _AFFINE = {"none", "fixed", "affine", "integrator", "filter", "filterexact"}

@@ -7,12 +7,12 @@ from dataclasses import replace
 import mujoco
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.part import NO_VECTORS, Mount, Ref
+from certify.core.model.parts import Equality, Tendon
 from certify.formats.compiled.joints import with_spring
 from certify.formats.compiled.shapes import point_mount
 from certify.formats.compiled.skeleton import Skeleton, word
-from certify.model.layers import Layer
-from certify.model.part import NO_VECTORS, Mount, Ref
-from certify.model.parts import Equality, Tendon
 
 LAYER = Layer.CONSTRAINTS
 

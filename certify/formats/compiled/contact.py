@@ -8,11 +8,11 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from certify.core.model.layers import Layer
+from certify.core.model.part import Mount, Ref
+from certify.core.model.parts import Geom, Pair
 from certify.formats.compiled.shapes import shape
 from certify.formats.compiled.skeleton import Skeleton
-from certify.model.layers import Layer
-from certify.model.part import Mount, Ref
-from certify.model.parts import Geom, Pair
 
 LAYER = Layer.CONTACT
 

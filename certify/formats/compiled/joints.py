@@ -9,12 +9,12 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia, Link
+from certify.core.model.part import Mount
+from certify.core.model.parts import SCALAR_JOINTS, Coordinate, Joint
 from certify.formats.compiled.options import may_sleep
 from certify.formats.compiled.skeleton import Skeleton, word
-from certify.model.layers import Layer
-from certify.model.link import Inertia, Link
-from certify.model.part import Mount
-from certify.model.parts import SCALAR_JOINTS, Coordinate, Joint
 
 C = TypeVar("C", bound=Coordinate)
 

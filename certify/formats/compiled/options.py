@@ -6,11 +6,11 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.part import NO_VECTORS, Mount
+from certify.core.model.parts import Load, Options
 from certify.formats.compiled.shapes import shape
 from certify.formats.compiled.skeleton import Skeleton, word
-from certify.model.layers import Layer
-from certify.model.part import NO_VECTORS, Mount
-from certify.model.parts import Load, Options
 
 LAYER = Layer.OPTIONS
 NUMBERS = (

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import mujoco
 
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia
+from certify.core.model.part import Mount, Ref
+from certify.core.model.parts import Sensor, Target
 from certify.formats.compiled.constraints import attached_bodies
 from certify.formats.compiled.shapes import frame_mount, point_mount, shape
 from certify.formats.compiled.skeleton import Skeleton, word
-from certify.model.layers import Layer
-from certify.model.link import Inertia
-from certify.model.part import Mount, Ref
-from certify.model.parts import Sensor, Target
 
 LAYER = Layer.SENSORS
 WHOLE_LINK = "the whole link"

@@ -9,10 +9,10 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.part import Mount
+from certify.core.model.quantities import Numbers
 from certify.formats.compiled.skeleton import Skeleton, word
-from certify.model.layers import Layer
-from certify.model.part import Mount
-from certify.model.quantities import Numbers
 from certify.spatial import Array
 
 

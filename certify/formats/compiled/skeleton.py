@@ -11,11 +11,11 @@ import mujoco
 import numpy as np
 
 from certify import spatial
-from certify.model.layers import Layer
-from certify.model.link import Inertia
-from certify.model.mechanism import Body, Unsupported
-from certify.model.part import Ref, Source
-from certify.model.quantities import ENDLESS, Interval
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia
+from certify.core.model.mechanism import Body, Unsupported
+from certify.core.model.part import Ref, Source
+from certify.core.model.quantities import ENDLESS, Interval
 from certify.spatial import Array
 
 #: Brackets the name that the reader gives to a part which has none. An invisible separator.

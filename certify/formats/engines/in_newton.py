@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia
+from certify.core.model.mechanism import Unsupported
+from certify.core.model.part import NO_SOURCE
 from certify.errors import CertifyError, FileError
 from certify.formats.assembly.parts import Assembly, Axis, Connection, Hint, Mimicry, Rigid, bounds
-from certify.model.layers import Layer
-from certify.model.link import Inertia
-from certify.model.mechanism import Unsupported
-from certify.model.part import NO_SOURCE
 from certify.spatial import Array
 
 #: Newton's numbers for no limit on a position, and on an effort or a speed.

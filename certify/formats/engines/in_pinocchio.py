@@ -9,13 +9,13 @@ import numpy as np
 import pinocchio as pin
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia
+from certify.core.model.mechanism import Unsupported
+from certify.core.model.part import NO_SOURCE
+from certify.core.model.quantities import ENDLESS
 from certify.errors import FileError
 from certify.formats.assembly.parts import Assembly, Axis, Connection, Hint, Rigid, bounds
-from certify.model.layers import Layer
-from certify.model.link import Inertia
-from certify.model.mechanism import Unsupported
-from certify.model.part import NO_SOURCE
-from certify.model.quantities import ENDLESS
 
 _HINTS = [Hint(("equality",), "Pinocchio ignores <mimic>, unless it is given mimic=True")]
 

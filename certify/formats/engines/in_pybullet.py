@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia
+from certify.core.model.mechanism import Unsupported
+from certify.core.model.part import NO_SOURCE
 from certify.errors import FileError, needing
 from certify.formats.assembly.parts import Assembly, Axis, Connection, Hint, Rigid
-from certify.model.layers import Layer
-from certify.model.link import Inertia
-from certify.model.mechanism import Unsupported
-from certify.model.part import NO_SOURCE
 from certify.spatial import Array
 
 with needing("modular"):

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from lxml import etree
 
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Unsupported
+from certify.core.model.part import Source
 from certify.errors import FileError
 from certify.formats import isolated
 from certify.formats.assembly.building import described
@@ -16,9 +19,6 @@ from certify.formats.assembly.parts import Assembly, Hint
 from certify.formats.description import Description
 from certify.formats.engines import in_mujoco
 from certify.formats.format import ENGINES, MJCF, URDF, Settings
-from certify.model.layers import Layer
-from certify.model.mechanism import Unsupported
-from certify.model.part import Source
 
 #: Newton compiles its kernels on first use.
 _LIMITS = isolated.Limits(seconds=300)

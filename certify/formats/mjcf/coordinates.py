@@ -6,16 +6,16 @@ import mujoco
 import numpy as np
 from numpy.polynomial import Polynomial
 
+from certify.core.gauge.witness import PartMap
+from certify.core.model.part import Ref
+from certify.core.model.parts import Actuator, Equality, Tendon
+from certify.core.model.quantities import Numbers
 from certify.formats.change import Change
 from certify.formats.compiled.skeleton import word
 from certify.formats.mjcf.document import Document
 from certify.formats.mjcf.quoting import with_defaults
 from certify.formats.writing import plain, put
 from certify.formats.xml import Element
-from certify.gauge.witness import PartMap
-from certify.model.part import Ref
-from certify.model.parts import Actuator, Equality, Tendon
-from certify.model.quantities import Numbers
 from certify.spatial import Array
 
 _TRANSMISSION = (

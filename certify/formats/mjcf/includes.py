@@ -7,11 +7,11 @@ from pathlib import Path
 
 from lxml import etree
 
+from certify.core.model.part import Source
 from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.description import Place, Reader
 from certify.formats.xml import Element
-from certify.model.part import Source
 
 _MAX_INCLUDES = 1_000
 

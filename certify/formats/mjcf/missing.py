@@ -11,15 +11,15 @@ import mujoco
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism, Unsupported
+from certify.core.model.part import Part, Source
+from certify.core.model.parts import UNREAD_MESH, Geom
 from certify.errors import FileError
 from certify.formats.compiled import mechanism_of
 from certify.formats.compiled.shapes import frame_mount
 from certify.formats.compiled.skeleton import Skeleton
 from certify.formats.description import Description
-from certify.model.layers import Layer
-from certify.model.mechanism import Mechanism, Unsupported
-from certify.model.part import Part, Source
-from certify.model.parts import UNREAD_MESH, Geom
 
 
 def with_unread_meshes(

@@ -8,6 +8,7 @@ from pathlib import Path
 import mujoco
 from lxml import etree
 
+from certify.core.model.part import Source
 from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.compiled import UNNAMED, Origins, mechanism_of
@@ -16,7 +17,6 @@ from certify.formats.format import MJCF, Settings
 from certify.formats.mjcf import assets, limits, missing
 from certify.formats.mjcf.includes import Tree
 from certify.formats.xml import Element
-from certify.model.part import Source
 
 _KIND_BY_TAG = {tag: tag for tag in ("body", "joint", "geom", "site")} | {"freejoint": "joint"}
 _KIND_BY_SECTION = {name: name for name in ("actuator", "tendon", "equality", "sensor")} | {

@@ -9,6 +9,12 @@ import numpy as np
 from lxml import etree
 
 from certify import spatial
+from certify.core.gauge.derive import gauge_map
+from certify.core.gauge.map import GaugeMap
+from certify.core.gauge.witness import LinkMap, PartMap, Witness
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism
+from certify.core.model.part import Ref
 from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.change import Change
@@ -21,12 +27,6 @@ from certify.formats.mjcf.document import SECTIONS, Document, relocate_assets
 from certify.formats.mjcf.reading import expanded, first_generator
 from certify.formats.writing import plain, put
 from certify.formats.xml import Element
-from certify.gauge.derive import gauge_map
-from certify.gauge.map import GaugeMap
-from certify.gauge.witness import LinkMap, PartMap, Witness
-from certify.model.layers import Layer
-from certify.model.mechanism import Mechanism
-from certify.model.part import Ref
 
 #: The attributes that name a part of each kind.
 _REFERENCES = {

@@ -10,11 +10,11 @@ from pathlib import Path
 from lxml import etree
 
 from certify import spatial
+from certify.core.model.part import Source
 from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.urdf.elements import tag_of
 from certify.formats.xml import Element
-from certify.model.part import Source
 from certify.spatial import Array
 
 _VERSIONS = (1, 4), (1, 12)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from certify import spatial
+from certify.core.model.part import Source
 from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.description import Reader
@@ -14,7 +15,6 @@ from certify.formats.format import Settings
 from certify.formats.sdf.elements import File, is_true
 from certify.formats.urdf import meshes
 from certify.formats.xml import Element
-from certify.model.part import Source
 from certify.spatial import Array
 
 WORLD = "world"

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Unsupported
 from certify.formats.assembly.parts import Assembly, Axis, Connection, Mimicry, bounds
 from certify.formats.sdf.elements import File
 from certify.formats.sdf.frames import Graph, Model
 from certify.formats.xml import Element
-from certify.model.layers import Layer
-from certify.model.mechanism import Unsupported
 from certify.spatial import Array
 
 #: The axes of each type of joint. The last two also couple motions, which is not read.

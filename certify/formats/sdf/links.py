@@ -7,6 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from certify import files, spatial
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia
+from certify.core.model.mechanism import Unsupported
+from certify.core.model.quantities import Numbers
 from certify.formats import xml
 from certify.formats.assembly import solids
 from certify.formats.assembly.parts import Assembly, Rigid, Shape
@@ -15,10 +19,6 @@ from certify.formats.sdf.frames import Graph, Model
 from certify.formats.urdf import meshes
 from certify.formats.urdf.elements import TENSOR
 from certify.formats.xml import Element
-from certify.model.layers import Layer
-from certify.model.link import Inertia
-from certify.model.mechanism import Unsupported
-from certify.model.quantities import Numbers
 from certify.spatial import Array
 
 _SURFACE_DEFAULTS = {"friction/ode/mu": 1.0, "friction/ode/mu2": 1.0}

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism, Unsupported
+from certify.core.model.part import Source
+from certify.core.model.parts import Geom, Joint
 from certify.formats.urdf.elements import Robot, tag_of
 from certify.formats.xml import Element
-from certify.model.layers import Layer
-from certify.model.mechanism import Mechanism, Unsupported
-from certify.model.part import Source
-from certify.model.parts import Geom, Joint
 
 #: For each element that is compared: the attributes, then the children, that are read or cosmetic.
 _KNOWN = {

@@ -13,12 +13,12 @@ import numpy as np
 from lxml import etree
 
 from certify import spatial
+from certify.core.model.link import Inertia
+from certify.core.model.part import Source
+from certify.core.model.quantities import ENDLESS
 from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.xml import Element
-from certify.model.link import Inertia
-from certify.model.part import Source
-from certify.model.quantities import ENDLESS
 from certify.spatial import Array
 
 JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic", "planar", "floating")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from certify.core.model.part import Source
 from certify.formats.description import Description
 from certify.formats.quotes import Quote, attributes
 from certify.formats.xml import Element
-from certify.model.part import Source
 
 _MOMENTS = "inertial/inertia", "ixx iyy izz ixy ixz iyz"
 

@@ -9,6 +9,7 @@ from typing import Any
 import mujoco
 
 from certify import files, spatial
+from certify.core.model.link import Inertia
 from certify.formats import xml
 from certify.formats.assembly import specs
 from certify.formats.compiled import Origins, mechanism_of
@@ -18,7 +19,6 @@ from certify.formats.urdf import dialects, meshes, statements
 from certify.formats.urdf.elements import SCALAR_TYPES, Robot, tag_of
 from certify.formats.urdf.statements import Collider
 from certify.formats.xml import Element
-from certify.model.link import Inertia
 from certify.spatial import Array
 
 _J, _G = mujoco.mjtJoint, mujoco.mjtGeom

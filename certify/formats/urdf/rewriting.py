@@ -10,6 +10,7 @@ import numpy as np
 from lxml import etree
 
 from certify import spatial
+from certify.core.gauge.witness import LinkMap, Witness
 from certify.formats import xml
 from certify.formats.change import Change
 from certify.formats.description import Description
@@ -17,7 +18,6 @@ from certify.formats.urdf import meshes, statements
 from certify.formats.urdf.elements import SCALAR_TYPES, Robot
 from certify.formats.writing import path_from, plain, put
 from certify.formats.xml import Element
-from certify.gauge.witness import LinkMap, Witness
 from certify.spatial import EYE4, Array
 
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from lxml import etree
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism
+from certify.core.model.parts import UNREAD_MESH, Geom, Joint
+from certify.core.model.quantities import Interval, Numbers
 from certify.formats.assembly.parts import Mimicry
 from certify.formats.compiled.shapes import frame_mount
 from certify.formats.urdf import dialects
 from certify.formats.urdf.elements import SCALAR_TYPES, Robot, tag_of
 from certify.formats.xml import Element, number_fault
-from certify.model.layers import Layer
-from certify.model.mechanism import Mechanism
-from certify.model.parts import UNREAD_MESH, Geom, Joint
-from certify.model.quantities import Interval, Numbers
 
 
 @dataclass

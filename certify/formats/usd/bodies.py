@@ -6,11 +6,11 @@ import numpy as np
 from pxr import UsdGeom, UsdShade
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.link import Inertia
 from certify.formats.assembly import solids
 from certify.formats.assembly.parts import Hint, Rigid, Shape
 from certify.formats.usd.prims import Prim, Prims, body_of, has, lineage
-from certify.model.layers import Layer
-from certify.model.link import Inertia
 from certify.spatial import Array
 
 #: In kg/m^3, where nothing states another.

@@ -9,10 +9,10 @@ import numpy as np
 from pxr import UsdPhysics
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.quantities import Interval
 from certify.formats.assembly.parts import Axis, Connection, Drive, Hint, Mimicry, bounds
 from certify.formats.usd.prims import Prim, Prims, body_of, has, names_of, schemas
-from certify.model.layers import Layer
-from certify.model.quantities import Interval
 from certify.spatial import Array
 
 #: A generic joint's motions, in the order in which they compose, by the names of their schemas.

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from certify.core.model.layers import Layer
+from certify.core.model.quantities import Interval
 from certify.formats.assembly.parts import Cable, Drive
 from certify.formats.usd.prims import Prim, Prims, names_of
-from certify.model.layers import Layer
-from certify.model.quantities import Interval
 
 
 def add_all(prims: Prims, targets: dict[Prim, str]) -> None:

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Unsupported
+from certify.core.model.part import Source
 from certify.errors import FileError, needing
 from certify.formats.assembly.parts import Assembly
-from certify.model.layers import Layer
-from certify.model.mechanism import Unsupported
-from certify.model.part import Source
 from certify.spatial import Array
 
 with needing("usd"):

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from certify.core.model.layers import Layer
 from certify.errors import FileError, needing
 from certify.formats.assembly.parts import Assembly
 from certify.formats.usd import bodies, mujoco_schemas
 from certify.formats.usd.joints import Joints
 from certify.formats.usd.prims import Prims, has, names_of, schemas
-from certify.model.layers import Layer
 
 with needing("usd"):
     from pxr import Tf, Usd, UsdPhysics

@@ -1,0 +1,234 @@
+"""Pair the parts of two mechanisms whose links are paired already."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from certify.align.pool import Pool, name_to_go_by
+from certify.align.problem import Problem
+from certify.core.gauge import apply
+from certify.core.gauge.witness import Affine, PartMap, Witness
+from certify.core.kernel.comparison import Comparison, Gap
+from certify.core.kernel.form import LARGEST_OFFSET
+from certify.core.kernel.parts import part_gaps
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import PART_KINDS
+from certify.core.model.part import Ref
+from certify.core.model.parts import Actuator
+
+#: A part that equals nothing is held against this many of the nearest.
+_MAX_TRIES = 6
+
+#: A control offset below this may be rounding, so zero is tried first.
+_SMALL_OFFSET = 1e-5
+
+Sides = tuple[list[Ref], list[Ref]]
+
+
+class Unlikeness(NamedTuple):
+    """How much two parts differ.
+
+    Attributes:
+        incomparable: They are of other types, or act on other parts.
+        quantities: How many of their quantities differ.
+        size: The sum of those gaps, each counted up to one.
+    """
+
+    incomparable: bool = False
+    quantities: int = 0
+    size: float = 0.0
+
+    @staticmethod
+    def of(gaps: Iterable[Gap], tolerance: float) -> Unlikeness:
+        sizes = {gap.quantity: min(1.0, gap.size) for gap in gaps if gap.exceeds(tolerance)}
+        return Unlikeness(bool(sizes.keys() & {"type", "target"}), len(sizes), sum(sizes.values()))
+
+
+def completed(problem: Problem, witness: Witness) -> tuple[Comparison, bool]:
+    """A witness with every part that it lacks paired as well as may be, and whether that was
+    ambiguous.
+    """
+    pair = problem.comparison(Witness(dict(sorted(witness.links.items())), dict(witness.parts)))
+    taken = set(map(witness.image, witness.parts))
+    pairing = PartPairing(problem, pair)
+    pairing.pair_nearest(
+        [ref for ref in problem.marks[0].refs if ref not in witness.parts],
+        [ref for ref in problem.marks[1].refs if ref not in taken],
+    )
+    return pair, pairing.ambiguous
+
+
+@dataclass
+class PartPairing:
+    """Adds parts to a comparison's witness.
+
+    Attributes:
+        ambiguous: Some part that others may refer to had two equally good counterparts.
+    """
+
+    problem: Problem
+    pair: Comparison
+    ambiguous: bool = False
+    made: dict[Ref, PartMap] = field(default_factory=dict)
+
+    def pair_equal(
+        self, own: list[Ref], theirs: list[Ref], give_up: bool = False
+    ) -> Counter[Layer]:
+        """Pair the parts that agree, and count the rest by layer. `give_up`: stop at the first."""
+        for ref in own:
+            self.pair.witness.parts.pop(ref, None)
+        faults: Counter[Layer] = Counter()
+        for buckets in self._buckets(own, theirs):
+            for left, right in buckets:
+                self._equal(left, right)
+                if left or right:
+                    part = self.pair.a[left[0]] if left else self.pair.b[right[0]]
+                    faults[part.home] += max(len(left), len(right))
+                if faults and give_up:
+                    return faults
+        return faults
+
+    def pair_nearest(self, own: list[Ref], theirs: list[Ref]) -> None:
+        """Pair the parts that agree, then those of one type on the same links, then the rest."""
+        for buckets in self._buckets(own, theirs):
+            rest: Sides = [], []
+            for left, right in buckets:
+                self._equal(left, right)
+                self._nearest(left, right, are_peers=True)
+                rest[0].extend(left)
+                rest[1].extend(right)
+            self._nearest(*rest, are_peers=False)
+
+    def _buckets(self, own: list[Ref], theirs: list[Ref]) -> Iterator[list[Sides]]:
+        """Kind by kind, the parts by type and place. Pair one kind before taking the next."""
+        for kind in sorted({ref.kind for ref in (*own, *theirs)}, key=PART_KINDS.index):
+            buckets: dict[Hashable, Sides] = {}
+            for side, refs in enumerate((own, theirs)):
+                for ref in (ref for ref in refs if ref.kind == kind):
+                    part = (self.pair.b if side else self.pair.a)[ref]
+                    buckets.setdefault((part.type, self._place(side, ref)), ([], []))[side].append(
+                        ref
+                    )
+            yield list(buckets.values())
+
+    def _are_namesakes(self, ref: Ref, other: Ref) -> bool:
+        return name_to_go_by(self.problem, self.pair.a[ref]) == self.pair.b[other].name
+
+    def _place(self, side: int, ref: Ref) -> frozenset[Ref | None]:
+        """What a part acts on and the links that it is mounted on, in B's numbering."""
+        part = (self.pair.b if side else self.pair.a)[ref]
+        targets = (*part.refs, *(Ref("joint", mount.link) for mount in part.mounts))
+        return frozenset(targets if side else map(self.pair.witness.image, targets))
+
+    def _equal(self, own: list[Ref], theirs: list[Ref]) -> None:
+        pool = Pool(self.problem, self.pair, theirs)
+        for ref in list(own):
+            near = itertools.takewhile(lambda ranked: not ranked[0], pool.ranked(ref))
+            fitting = filter(None, (self._exact(ref, other) for _, other in near))
+            if entry := next(fitting, None):
+                if self.problem.outlines[0].uses[ref] and not self.ambiguous:
+                    self.ambiguous = next(fitting, None) is not None
+                self._keep(ref, entry, own, theirs)
+                pool.remove(Ref(ref.kind, entry.b))
+
+    def _nearest(self, own: list[Ref], theirs: list[Ref], are_peers: bool) -> None:
+        """Pair the most alike first. Parts that are not peers need some reason to be paired."""
+        options, pool = [], Pool(self.problem, self.pair, theirs)
+        for ref in own:
+            if not are_peers and not len(own) == len(theirs) == 1:
+                related = [other for other in theirs if self._are_related(ref, other)]
+                pool = Pool(self.problem, self.pair, related)
+            for distance, other in itertools.islice(pool.ranked(ref), _MAX_TRIES):
+                unlikeness, entry = self._least_unlike(ref, other)
+                are_strangers = not self._are_namesakes(ref, other)
+                rank = unlikeness.incomparable, unlikeness.quantities, are_strangers
+                options.append((*rank, unlikeness.size + min(distance, 9), ref, entry))
+        for *_, ref, entry in sorted(options):
+            if ref in own and Ref(ref.kind, entry.b) in theirs:
+                self._keep(ref, entry, own, theirs)
+
+    def _are_related(self, ref: Ref, other: Ref) -> bool:
+        """They have one name, or one place; or they are of one type, and not bound to a link."""
+        if self._are_namesakes(ref, other) or self._place(0, ref) == self._place(1, other):
+            return True
+        return (
+            ref.kind not in ("geom", "target") and self.pair.a[ref].type == self.pair.b[other].type
+        )
+
+    def _keep(self, ref: Ref, entry: PartMap, own: list[Ref], theirs: list[Ref]) -> None:
+        self.made[ref] = self.pair.witness.parts[ref] = entry
+        own.remove(ref)
+        theirs.remove(Ref(ref.kind, entry.b))
+
+    def _exact(self, ref: Ref, other: Ref) -> PartMap | None:
+        """A way to read one part as another without a gap. The witness is left as it was."""
+        found = None
+        for entry in self._readings(ref, other):
+            self.pair.witness.parts[ref] = entry
+            if not any(gap.exceeds(self.problem.tolerance) for gap in part_gaps(self.pair, ref)):
+                found = entry
+                break
+        self.pair.witness.parts.pop(ref, None)
+        return found
+
+    def _least_unlike(self, ref: Ref, other: Ref) -> tuple[Unlikeness, PartMap]:
+        """The first way to read one part as another that leaves the fewest quantities apart."""
+        found = []
+        for entry in self._readings(ref, other):
+            self.pair.witness.parts[ref] = entry
+            found.append((Unlikeness.of(part_gaps(self.pair, ref), self.problem.tolerance), entry))
+        self.pair.witness.parts.pop(ref, None)
+        return min(found, key=lambda option: option[0].quantities)
+
+    def _readings(self, ref: Ref, image: Ref) -> Iterator[PartMap]:
+        part, other, plain = self.pair.a[ref], self.pair.b[image], PartMap(image.number)
+        if isinstance(part, Actuator) and isinstance(other, Actuator):
+            yield from self._actuator_readings(ref, part, other, plain)
+            return
+        yield plain
+        if part.type == "fixed":
+            yield plain._replace(sign=-1)
+        elif part.turned:
+            yield plain._replace(turned=True)
+
+    def _actuator_readings(
+        self, ref: Ref, part: Actuator, other: Actuator, plain: PartMap
+    ) -> Iterator[PartMap]:
+        """The gear says which way the length runs, and the gain which way the control does."""
+        if part.model == "rigid" or not part.is_directed:
+            yield plain
+            return
+        witness, a = self.pair.witness, self.pair.a
+        turn = apply.coordinate(witness, a, part.refs[0]).sign if part.refs else 1
+        turn *= _agreement(part.gear, other.gear)
+        gains = _agreement(part.gain[0], other.gain[0]) if part.gain and other.gain else 1
+        for sign, flip in itertools.product((turn, -turn), (1, -1)):
+            entry = witness.parts[ref] = plain._replace(sign=sign, control_sign=sign * flip * gains)
+            length = apply.coordinate(witness, a, ref)
+            for offset in _control_offsets(part, other, length, entry.control_sign):
+                yield entry._replace(control_offset=offset)
+
+
+def _agreement(own: float | None, theirs: float | None) -> int:
+    return -1 if own and theirs and own * theirs < 0 else 1
+
+
+def _control_offsets(part: Actuator, other: Actuator, length: Affine, sign: int) -> list[float]:
+    """Offsets that make the force law or the ranges agree; zero first if it is as good."""
+    if not (part.gain and part.bias and other.bias):
+        return [length.offset]
+    gain, bias = apply.force_law(part.gain, part.bias, length, Affine(sign))
+    theirs, offsets = other.bias, []
+    if slope := gain[0] + gain[1] * length.offset:
+        drift = (bias[1] - theirs[1]) * length.offset if gain[1] else 0.0
+        offsets.append((bias[0] + drift - theirs[0]) / slope)
+    offsets += [(bias[n] - theirs[n]) / gain[n] for n in (1, 2) if gain[n]]
+    if part.set_point_range and other.set_point_range:
+        offsets.append((sum(other.set_point_range) - sign * sum(part.set_point_range)) / 2)
+    plain = [0.0] if not offsets or abs(offsets[0]) < _SMALL_OFFSET else []
+    usable = (offset for offset in offsets if abs(offset) <= LARGEST_OFFSET)
+    return list(dict.fromkeys([*plain, *usable, 0.0]))

@@ -1,0 +1,272 @@
+"""Lay one link's landmarks over another's when they need not all fit. Many frames at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from certify import spatial
+from certify.align.frames import Cloud
+from certify.core.model.graph import Palette
+from certify.core.model.landmarks import Landmark, Landmarks, moved
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism
+from certify.spatial import EYE3, Array
+
+#: A link keeps this many landmarks, the kinematic ones first.
+_MAX_MARKS = 72
+
+#: An arm shorter than this, relative to the link, gives no direction.
+_BLUNT = 1e-3
+
+#: Axes closer than this sine to parallel have no well-defined common normal.
+_PARALLEL = 0.05
+
+#: How many pairs of landmarks are tried as the origin, the first axis and the turn about it.
+_ORIGINS, _AXES, _TURNS = 6, 12, 40
+
+
+class Evidence(IntEnum):
+    """What a landmark is evidence of. A `HINT` is taken from a child's mass, and proves nothing."""
+
+    KINEMATICS = 0
+    INERTIA = 1
+    HINT = 2
+    PARTS = 3
+
+
+class Sketches:
+    """For each link of one mechanism, its landmarks as a cloud, and what each is evidence of."""
+
+    def __init__(self, marks: Landmarks, palette: Palette) -> None:
+        self.mechanism, self.palette, self.marks = marks.mechanism, palette, marks
+        rigid = [layer for layer in (Layer.KINEMATICS, Layer.INERTIA) if layer in marks.layers]
+        self.rigid = Landmarks(self.mechanism, rigid, [])
+        self._known: dict[tuple[int, bool], tuple[Cloud, Array]] = {}
+
+    def of(self, index: int, with_parts: bool) -> tuple[Cloud, Array]:
+        if (index, with_parts) not in self._known:
+            found = [(mark, _evidence(mark)) for mark in self.rigid.own[index]]
+            found += [(mark, Evidence.KINEMATICS) for mark in _feet(self.mechanism, index)]
+            if with_parts:
+                found += [
+                    (mark, Evidence.PARTS) for mark in self.marks.own[index] if _is_part(mark)
+                ]
+            found = sorted((x for x in found if x[0].label != "own axis"), key=lambda x: x[1])
+            marks, evidence = [x[0] for x in found[:_MAX_MARKS]], [x[1] for x in found[:_MAX_MARKS]]
+            self._known[index, with_parts] = Cloud.of(marks, self.palette, None), np.array(evidence)
+        return self._known[index, with_parts]
+
+
+def _evidence(mark: Landmark) -> Evidence:
+    if mark.child:
+        is_kinematic = isinstance(mark.label, tuple) and mark.label[1] in ("axis", "line")
+        return Evidence.KINEMATICS if is_kinematic else Evidence.HINT
+    return Evidence.KINEMATICS if mark.label == "gravity" else Evidence.INERTIA
+
+
+def _is_part(mark: Landmark) -> bool:
+    """A mesh's tips are left out: they are many, and of use only where all else fits."""
+    if mark.child or not isinstance(mark.label, tuple):
+        return False
+    return mark.label[0] != "inertia" and mark.label[-1] != "tip"
+
+
+def _feet(mechanism: Mechanism, index: int) -> Iterator[Landmark]:
+    """The points of a link's axis, and of its children's, that are nearest to the next axes."""
+    yield from _own_feet(mechanism, index)
+    for child in mechanism.children[index]:
+        link = mechanism.links[child]
+        for foot in _own_feet(mechanism, child):
+            yield moved(foot, link.parent_from_link, link.type, child)
+
+
+def _own_feet(mechanism: Mechanism, index: int) -> Iterator[Landmark]:
+    axis = mechanism.links[index].axis
+    for child in mechanism.children[index] if mechanism.links[index].type == "hinge" else ():
+        link = mechanism.links[child]
+        seat, other = link.parent_from_link[:3, 3], link.parent_from_link[:3, :3] @ link.axis
+        across = axis - other * (other @ axis)
+        if link.type in ("hinge", "ball") and spatial.norm(across) > _PARALLEL:
+            yield Landmark("foot", axis * spatial.travel(across, seat), True, child=child)
+
+
+class Registration:
+    """The search for one link's frame.
+
+    Args:
+        type_: The joint's type, which says what is left to find.
+        axes: For a hinge or a slide, A's axis and the vector in B that it must become.
+        scale: The kernel's scale of the link.
+    """
+
+    def __init__(
+        self,
+        own: tuple[Cloud, Array],
+        theirs: Cloud,
+        type_: str,
+        axes: tuple[Array, Array] | None,
+        scale: float,
+    ) -> None:
+        (self.a, self.evidence), self.b = own, theirs
+        self.type, self.axes, self.scale = type_, axes, scale
+        self._pairs = np.argwhere(self.a.labels[:, None] == self.b.labels).reshape(-1, 2)
+
+    @cached_property
+    def reach(self) -> float:
+        """The length that misfits are relative to, so that a turn's is about its angle."""
+        rigid = self.a.places & (self.evidence != Evidence.PARTS)
+        arms = self.a.arms(spatial.ORIGIN if self.axes else self.a.centre[0], 1.0)[rigid]
+        if self.axes:
+            arms = arms - np.outer(arms @ self.axes[0], self.axes[0])
+        return max(self.scale, float(spatial.norms(arms).max(initial=0.0)))
+
+    def distances(self, frames: Array) -> Array:
+        """For each frame and each of A's landmarks, how far the nearest like one of B's is.
+
+        A place is measured in metres over the kernel's scale. One with no like is infinitely far.
+        """
+        result = np.full((len(frames), len(self.a.labels)), np.inf)
+        if len(self._pairs):
+            rows, starts = np.unique(self._pairs[:, 0], return_index=True)
+            result[:, rows] = np.minimum.reduceat(self._apart(frames), starts, axis=1)
+        return result
+
+    def _apart(self, frames: Array) -> Array:
+        own, theirs = self._pairs.T
+        vectors = self.a.vectors @ frames[:, :3, :3].transpose(0, 2, 1)
+        vectors += frames[:, None, :3, 3] * self.a.places[:, None]
+        apart = (vectors[:, own] - self.b.vectors[theirs]).transpose(1, 0, 2) @ self.b.across[
+            theirs
+        ]
+        return spatial.norms(apart).T / np.where(self.a.places[own], self.scale, 1.0)
+
+    def misfit(self, distances: Array, *evidence: Evidence) -> Array:
+        """For each frame, the root mean square over some landmarks. None counts above 1."""
+        chosen = (self.evidence[:, None] == evidence).any(axis=1) & np.isfinite(distances[0])
+        relative = distances * np.where(self.a.places, self.scale / self.reach, 1.0)
+        return np.sqrt(
+            (np.minimum(relative[:, chosen], 1.0) ** 2).sum(axis=1) / max(chosen.sum(), 1)
+        )
+
+    def proposals(self, guess: Array, follow: bool = False) -> Array:
+        """Frames that carry a few landmarks across exactly. What they leave open is as in `guess`.
+
+        Args:
+            follow: Pair each landmark only with the nearest under `guess`.
+        """
+        pairs = self._pairs
+        if follow and len(pairs):
+            apart = self._apart(guess[None])[0]
+            pairs = pairs[apart <= self.distances(guess[None])[0][pairs[:, 0]]]
+        if self.type == "slide" and self.axes:
+            return self._shifted(guess[None], self.axes[1], pairs)
+        if self.axes:
+            turned = self._turned(guess, self.axes[1], spatial.ORIGIN, spatial.ORIGIN, pairs)
+            return self._shifted(turned, self.axes[1], pairs)
+        frames = [guess[None]]
+        for own, theirs in self._origins(guess, pairs, follow):
+            for start, axis in self._first_axes(guess, own, theirs, pairs):
+                frames.append(self._turned(start, axis, own, theirs, pairs))
+        return np.concatenate(frames)
+
+    def _origins(self, guess: Array, pairs: Array, follow: bool) -> list[tuple[Array, Array]]:
+        if self.type == "ball":
+            return [(spatial.ORIGIN, spatial.ORIGIN)]
+        own, (theirs, across) = self.a.centre[0], self.b.centre
+        if across is not None:  # Where the centre is open, it stays where the guess puts it.
+            theirs = theirs + (EYE3 - across) @ (spatial.apply(guess, own) - theirs)
+        points = [
+            (self.a.vectors[n], self.b.vectors[m])
+            for n, m in pairs.tolist()
+            if self.a.places[n] and self.a.marks[n].across is None
+            if self.evidence[n] != Evidence.HINT and (follow or np.sum(pairs[:, 0] == n) == 1)
+        ]
+        return [(own, theirs), *points[: _ORIGINS if follow else 2]]
+
+    def _first_axes(
+        self, guess: Array, own: Array, theirs: Array, pairs: Array
+    ) -> Iterator[tuple[Array, Array]]:
+        """Frames that take one origin to the other and one arm along another, with that arm."""
+        arms = self.a.arms(own, self.reach) @ guess[:3, :3].T, self.b.arms(theirs, self.reach)
+        starts, ends = self._sharpest(*arms, pairs, _AXES)
+        for start, end in zip(starts, ends, strict=True):
+            rotation = spatial.rotation_between(start, end) @ guess[:3, :3]
+            yield spatial.pose(rotation, theirs - rotation @ own), end
+        if not len(starts):
+            yield spatial.pose(guess[:3, :3], theirs - guess[:3, :3] @ own), EYE3[2]
+
+    def _sharpest(self, own: Array, theirs: Array, pairs: Array, count: int) -> tuple[Array, Array]:
+        """Unit vectors of distinct pairs of arms; those that are long and of one length first."""
+        own, theirs = own[pairs[:, 0]], theirs[pairs[:, 1]]
+        lengths = np.array([spatial.norms(own), spatial.norms(theirs)])
+        shorter, longer = lengths.min(axis=0), lengths.max(axis=0)
+        usable = np.flatnonzero((shorter > _BLUNT) & (shorter > 0.5 * longer))
+        own, theirs = (
+            own[usable] / lengths[0, usable, None],
+            theirs[usable] / lengths[1, usable, None],
+        )
+        is_direction = ~self.a.places[pairs[usable, 0]]
+        worth = np.minimum(shorter[usable], 1.0) * (shorter[usable] / longer[usable]) ** 4
+        worth *= np.where(is_direction, 1.0, 0.9)
+        chosen: dict[bytes, int] = {}
+        for n in np.argsort(-worth, kind="stable")[: 8 * count].tolist():
+            chosen.setdefault((np.outer(own[n], theirs[n]).round(7) + 0.0).tobytes(), n)
+        kept = list(chosen.values())[:count]
+        return own[kept], theirs[kept]
+
+    def _turned(self, start: Array, axis: Array, own: Array, theirs: Array, pairs: Array) -> Array:
+        """`start`, and `start` followed by each turn about an axis through `theirs` that aligns a
+        pair of arms.
+        """
+        flat = EYE3 - np.outer(axis, axis)
+        arms = self.a.arms(own, self.reach) @ start[:3, :3].T, self.b.arms(theirs, self.reach)
+        starts, ends = self._sharpest(arms[0] @ flat, arms[1] @ flat, pairs, _TURNS)
+        cross = spatial.skew(axis)
+        angles = np.arctan2(
+            np.einsum("ni,ni->n", starts @ cross.T, ends), (starts * ends).sum(axis=1)
+        )
+        angles = np.append(0.0, angles[np.unique(angles.round(7), return_index=True)[1]])
+        sines, cosines = np.sin(angles)[:, None, None], np.cos(angles)[:, None, None]
+        turns = np.tile(spatial.EYE4, (len(angles), 1, 1))
+        turns[:, :3, :3] += sines * cross + (cosines - 1) * flat
+        turns[:, :3, 3] = theirs - turns[:, :3, :3] @ theirs
+        return turns @ start
+
+    def _shifted(self, frames: Array, axis: Array, pairs: Array) -> Array:
+        """Each frame as it is, and shifted along an axis so that a pair of places is level."""
+        own, theirs = pairs[self.a.places[pairs[:, 0]]].T
+        seen = self.b.across[theirs] @ axis
+        apart = self.b.vectors[theirs] - spatial.apply(frames[0], self.a.vectors[own])
+        weights = (seen * seen).sum(axis=1)
+        # A hinge's frames differ by a turn, which only a point's height is indifferent to.
+        usable = weights > (_PARALLEL**2 if self.type == "slide" else 1 - 1e-9)
+        shifts = (seen * apart).sum(axis=1)[usable] / weights[usable]
+        firsts = np.sort(np.unique((shifts / self.scale).round(7), return_index=True)[1])
+        shifts = np.append(0.0, shifts[firsts][: 2 * _ORIGINS])
+        result = np.repeat(frames, len(shifts), axis=0)
+        result[:, :3, 3] += np.tile(shifts, len(frames))[:, None] * axis
+        return result
+
+
+def _numbers(frames: Array, length: float) -> Array:
+    """Frames as points, whose distances are about radians or lengths."""
+    scaled = frames[..., :3, :] / [2**0.5, 2**0.5, 2**0.5, length]
+    return scaled.reshape(*frames.shape[:-2], 12)
+
+
+def apart(frames: Array, frame: Array, length: float) -> Array:
+    """How far each of some frames is from another, in radians or in lengths."""
+    return spatial.norms(_numbers(frames - frame, length))
+
+
+def distinct(frames: Array, order: Array, length: float, slack: float, count: int) -> list[int]:
+    """The first frames in an order that are farther than `slack` from each earlier one."""
+    kept, numbers = list[int](), _numbers(frames, length)
+    while len(order) and len(kept) < count:
+        kept.append(int(order[0]))
+        order = order[spatial.norms(numbers[order] - numbers[order[0]]) > slack]
+    return kept

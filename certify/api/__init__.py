@@ -1,1 +1,0 @@
-"""The jobs that users ask for, each put together from the layers below."""

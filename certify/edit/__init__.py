@@ -1,0 +1,1 @@
+"""Change a description's conventions or values. The kernel judges each edit first."""

@@ -1,0 +1,1 @@
+"""What a model repository runs: changes against git history, accepted differences, and lint."""

@@ -1,0 +1,1 @@
+"""From two loaded descriptions to a verdict, its findings and its certificate."""
