@@ -138,3 +138,33 @@ def test_published_mirror_tables_are_recovered(shared, robot, disguised):
 
 
 KEYS = ("joints", "permutation", "signs")
+
+
+def quadruped():
+    """Its legs are written in the order of ANYmal's vendor."""
+    places = {"LF": (0.3, 0.1), "RF": (0.3, -0.1), "LH": (-0.3, 0.1), "RH": (-0.3, -0.1)}
+    legs = "".join(
+        f'<body pos="{x} {y} 0"><joint name="{leg}_HAA" axis="1 0 0"/><geom size="0.02"/>'
+        f'<body pos="0 {y} 0"><joint name="{leg}_HFE" axis="0 1 0"/>'
+        '<geom size="0.03" pos="0 0 -0.2"/></body></body>'
+        for leg, (x, y) in places.items()
+    )
+    trunk = '<freejoint/><geom type="box" size="0.3 0.1 0.05"/>'
+    Path("dog.xml").write_text(
+        f"<mujoco><worldbody><body>{trunk}{legs}</body></worldbody></mujoco>"
+    )
+    return "dog.xml"
+
+
+def test_breadth_first_sorts_siblings_by_name():
+    found = certify.map(quadruped(), "dog.xml", order_b="breadth-first")
+    legs = ("LF", "LH", "RF", "RH")
+    assert list(found.b.joints) == [f"{leg}_{joint}" for joint in ("HAA", "HFE") for leg in legs]
+
+
+def test_breadth_first_is_the_order_that_isaac_lab_published(shared):
+    yaml = pytest.importorskip("yaml")
+    descriptor = shared / "policies/trained/isaaclab_descriptors/unitree_g1_velocity_history.yaml"
+    published = yaml.safe_load(descriptor.read_text())["articulations"]["robot"]["joint_names"]
+    g1 = shared / "robots/unitree_g1/g1_29dof_rev_1_0.urdf"
+    assert list(certify.map(g1, published, order_a="breadth-first").a.joints) == published

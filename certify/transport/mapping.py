@@ -25,12 +25,11 @@ from certify.formats.pairing import Loaded, paired
 from certify.report.model import Report
 from certify.report.wording import some
 from certify.spatial import Array
+from certify.transport.orders import ordered_links
 from certify.verdict.deciding import decide
 from certify.verdict.findings import overview
 from certify.verdict.findings.controls import shared_controls
 from certify.verdict.request import TOLERANCE, Request
-
-ORDERS = ("file", "breadth-first", "alphabetical")
 
 Robot = PathLike | Sequence[str]
 
@@ -114,17 +113,8 @@ def _namesakes(names: list[str]) -> tuple[JointMap, ...]:
 
 
 def side_of(description: Description, order: str = "file") -> Side:
-    if order not in ORDERS:
-        raise UnknownNameError("order", order, ORDERS)
-    mechanism, depths = description.mechanism, [0]
-    for link in mechanism.links[1:]:
-        depths.append(depths[link.parent] + 1)
-    numbers = [index for index, link in enumerate(mechanism.links) if link.is_scalar]
-    if order == "breadth-first":
-        numbers.sort(key=depths.__getitem__)
-    elif order == "alphabetical":
-        numbers.sort(key=lambda index: mechanism.links[index].joint.name)
-    links = [mechanism.links[index] for index in numbers]
+    mechanism = description.mechanism
+    links = ordered_links(mechanism, order)
     return Side(
         description.label,
         {link.joint.name: link.ref for link in links},
