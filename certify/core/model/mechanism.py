@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from certify import spatial
 from certify.core.model import scales
 from certify.core.model.layers import Feature, Layer
-from certify.core.model.link import Link
-from certify.core.model.part import Part, Ref
+from certify.core.model.link import Inertia, Link
+from certify.core.model.part import Part, Ref, Source
 from certify.core.model.parts import (
     Actuator,
     Equality,
@@ -44,11 +44,17 @@ OPTIONS = Ref("options", 0)
 
 
 class Body(NamedTuple):
-    """A body or link of the file, and where it went when welded bodies were merged."""
+    """A body or link of the file, and where it went when welded bodies were merged.
+
+    Attributes:
+        inertia: Its own inertia, in its own frame.
+    """
 
     name: str
     link: int
     link_from_body: Array
+    inertia: Inertia | None = None
+    source: Source | None = None
 
 
 class Unsupported(NamedTuple):

@@ -75,7 +75,8 @@ class Skeleton:
         self.bodies = [Body("world", 0, spatial.EYE4)]
         self.link_of_joint: list[int] = []
         for body in range(1, model.nbody):
-            _, link, link_from_parent = self.bodies[self["body_parentid"][body]]
+            parent = self.bodies[self["body_parentid"][body]]
+            link, link_from_parent = parent.link, parent.link_from_body
             link_from_body = link_from_parent @ self.local_pose("body_pos", "body_quat", body)
             first = self["body_jntadr"][body]
             joints = range(first, first + self["body_jntnum"][body])
@@ -87,7 +88,8 @@ class Skeleton:
                 link, link_from_body = len(self.holders) - 1, spatial.pose(position=-anchor)
                 if joint >= 0:
                     self.link_of_joint.append(link)
-            self.bodies.append(Body(self.name("body", body), link, link_from_body))
+            name, source = self.name("body", body), self.source("body", body)
+            self.bodies.append(Body(name, link, link_from_body, self._in_body(body), source))
 
     def __getitem__(self, field: str) -> list[Any]:
         """A field of the model as nested lists, which are much quicker to index."""
@@ -139,13 +141,21 @@ class Skeleton:
     def frame(self, kind: str, index: int) -> tuple[int, Array]:
         """The link of a `site`, `geom`, `xbody` or `body` (its inertial frame), and its pose."""
         if kind == "xbody":
-            return self.bodies[index][1:]
+            return self.bodies[index].link, self.bodies[index].link_from_body
         if kind == "body":
             body, local = index, self.local_pose("body_ipos", "body_iquat", index)
         else:
             body = self[f"{kind}_bodyid"][index]
             local = self.local_pose(f"{kind}_pos", f"{kind}_quat", index)
         return self.bodies[body].link, self.bodies[body].link_from_body @ local
+
+    def _in_body(self, body: int) -> Inertia:
+        """A body's inertia in its own frame."""
+        if body in self.origins.inertias:
+            return self.origins.inertias[body]
+        moments = np.diag(self["body_inertia"][body])
+        principal = Inertia(self["body_mass"][body], spatial.ORIGIN, moments)
+        return principal.moved(self.local_pose("body_ipos", "body_iquat", body))
 
     def inertia(self, body: int) -> Inertia:
         """A body's inertia in its link's frame."""
