@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from certify.errors import CertifyError
 from certify.files import Json
 from certify.report.findings import grouped
 
 if TYPE_CHECKING:
     from certify.core.gauge.map import GaugeMap, JointMap
     from certify.core.kernel.judge import Proof
+    from certify.core.kernel.obligations import Finding
 
 FORMAT = "certify.report/1"
 
@@ -32,6 +34,9 @@ class Difference:
         unstated: The side, `a` or `b`, that does not state this quantity.
         hint: The usual accident that this looks like.
         quote_a: The text at `source_a` that states the value, where one place does.
+        others: The part's other values that differ for the same reason, such as those in `also`.
+        consequences: Values that differ only because these do, on this part or on others.
+        failures: All that the kernel failed for this cause. They are not in the JSON.
     """
 
     layer: str
@@ -51,12 +56,18 @@ class Difference:
     hint: str | None = None
     quote_a: str | None = None
     quote_b: str | None = None
+    others: tuple[Difference, ...] = ()
+    consequences: tuple[Difference, ...] = ()
+    failures: tuple[Finding, ...] = field(default=(), repr=False, compare=False)
 
     def to_json(self) -> Json:
         """This difference's entry in a report."""
-        return {_camel(name): value for name, value in asdict(self).items()} | {
-            "also": list(self.also)
-        }
+        names = [entry.name for entry in fields(self) if entry.name != "failures"]
+        document = {_camel(name): getattr(self, name) for name in names}
+        document["also"] = list(self.also)
+        document["others"] = [other.to_json() for other in self.others]
+        document["consequences"] = [other.to_json() for other in self.consequences]
+        return document
 
 
 class ConventionChange(NamedTuple):
@@ -129,8 +140,23 @@ class Report:
 
     @property
     def findings(self) -> list[list[Difference]]:
-        """The differences by cause."""
+        """The differences by cause, in the order in which `check` numbers them from 1."""
         return [[self.differences[n] for n in finding] for finding in grouped(self.differences)]
+
+    def finding(self, number: int) -> list[Difference]:
+        """The differences that `check` prints under this number."""
+        findings = self.findings
+        if not 1 <= number <= len(findings):
+            known = f"They are numbered 1 to {len(findings)}" if findings else "There are none"
+            raise CertifyError(f"There is no finding {number}. {known}.")
+        return findings[number - 1]
+
+    def _differences_as_json(self) -> list[Json]:
+        entries = [difference.to_json() for difference in self.differences]
+        for number, indices in enumerate(grouped(self.differences), 1):
+            for index in indices:
+                entries[index]["finding"] = number
+        return entries
 
     def to_json(self) -> Json:
         """The report as in `schemas/report-v1.json`."""
@@ -148,7 +174,7 @@ class Report:
             "notCompared": list(self.not_compared),
             "assumptions": list(self.assumptions),
             "notes": list(self.notes),
-            "differences": [difference.to_json() for difference in self.differences],
+            "differences": self._differences_as_json(),
             "changes": [change._asdict() for change in self.changes],
         }
 

@@ -99,7 +99,7 @@ def details(finding: Sequence[Difference]) -> Iterator[str]:
 def lines(report: Report, limit: int = SHOWN) -> Iterator[str]:
     """The body of a report, with at most `limit` entries in each list."""
     yield from opening(report)
-    findings = report.findings if limit == SHOWN else [[own] for own in report.differences]
+    findings = report.findings
     for number, finding in enumerate(findings[:limit], 1):
         yield f"{number}. [{finding[0].layer}] {title(finding[0])}"
         yield from (f"     {line}" for line in details(finding))
