@@ -1,4 +1,4 @@
-"""Bounded reads, atomic writes and schema-checked JSON."""
+"""Bounded reads, atomic writes and schema-checked JSON. `outputs` guards every write."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ import json
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
+from certify import outputs
 from certify.errors import FileError
+from certify.outputs import make_folder as make_folder
 
 PathLike = str | os.PathLike[str]
 Json = dict[str, Any]
@@ -34,6 +36,7 @@ def read_bytes(path: PathLike, limit: int = MAX_TEXT_BYTES) -> bytes:
         data = Path(path).read_bytes()
     except (OSError, ValueError) as error:
         raise FileError(path, f"cannot be read: {getattr(error, 'strerror', error)}.") from error
+    outputs.note_read(path)
     if data.startswith(b"version https://git-lfs"):
         raise FileError(path, "a Git LFS pointer, not the file itself. Run `git lfs pull`.")
     return data
@@ -76,54 +79,32 @@ def write_atomically(
 @contextmanager
 def drafted(path: PathLike, *, private: bool = False, replace: bool = True) -> Iterator[BinaryIO]:
     """A stream that becomes the file if the block ends well. See `write_atomically`."""
-    target = Path(path)
-    draft = target.parent / f".{os.urandom(8).hex()}.tmp"
-    make_folder(target.parent, target)
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-    try:
-        try:
-            with os.fdopen(os.open(draft, flags, 0o600 if private else 0o666), "wb") as stream:
-                yield stream
-            (os.replace if replace else os.link)(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise FileError(path, f"cannot be written: {error.strerror}.") from error
+    with outputs.draft_of(path, is_new=not replace) as draft:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        with os.fdopen(os.open(draft, flags, 0o600 if private else 0o666), "wb") as stream:
+            yield stream
+
+
+@contextmanager
+def drafted_folder(path: PathLike) -> Iterator[Path]:
+    """An empty folder that becomes `path` if the block ends well. Fill it by any means."""
+    with outputs.draft_of(path) as draft:
+        draft.mkdir()
+        yield draft
 
 
 def replace_together(texts: Mapping[Path, bytes]) -> None:
-    """Replace all of these files or none, and keep their permissions."""
-    old = {path: (read_bytes(path), path.stat().st_mode) for path in texts}
-    try:
-        with ExitStack() as drafts:
-            for path, data in texts.items():
-                stream = drafts.enter_context(drafted(path))
-                stream.write(data)
-                stream.flush()
-                os.fchmod(stream.fileno(), old[path][1])
-    except BaseException:
-        for path, (data, mode) in old.items():
-            if path.read_bytes() != data:
-                write_atomically(path, data)
-                path.chmod(mode)
-        raise
-
-
-def make_folder(folder: Path, meant_for: PathLike | None = None) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(meant_for or folder, f"cannot be written: {error.strerror}.") from error
+    """Edit all of these files in place, or none. Within a guard, that happens when it ends."""
+    with outputs.guard():
+        for path, data in texts.items():
+            with outputs.draft_of(path, in_place=True) as draft:
+                draft.write_bytes(data)
 
 
 def refuse_to_replace(path: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Stop an output from taking the place of a file that it was made from."""
-    if os.path.exists(path) and any(
-        os.path.exists(p) and os.path.samefile(path, p) for p in inputs
-    ):
-        raise FileError(
-            path, "is one of the inputs, and would be overwritten. Choose another output."
-        )
+    """For inputs that an earlier call read, and that no guard has therefore seen."""
+    if any(outputs.is_same_file(path, source) for source in inputs):
+        raise outputs.OutputError(path, outputs.READ)
 
 
 def write_json(path: PathLike, document: Json) -> None:

@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 
 import certify
-from certify import files
 from certify.formats.load import load
 from certify.verdict.certificate import envelope
 
@@ -231,7 +230,7 @@ def test_fuzzed_maps_and_certificates_open_or_are_refused():
         )
         with suppress(TypeError, AttributeError, KeyError):
             document = envelope.sealed(document, None) if seed % 4 == 3 else document
-        files.write_json("fuzzed.json", document)
+        Path("fuzzed.json").write_text(json.dumps(document))
         try:
             if seed % 4 == 0:
                 certify.GaugeMap.load("fuzzed.json").inverse()

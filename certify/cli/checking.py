@@ -9,10 +9,9 @@ from typing import Any
 import click
 
 import certify
-from certify import files
+from certify import files, outputs
 from certify.cli import common
 from certify.cli.common import FILE, emit, say
-from certify.errors import FileError
 from certify.report import markup, terminal
 from certify.report.model import Equivalent, Report
 from certify.reviewing import accepting
@@ -58,12 +57,15 @@ def check(
         raise click.UsageError("Give two files, or one file and --rev.")
     if output and no_certificate:
         raise click.UsageError("Give -o or --no-certificate, not both.")
-    accepted = files.read_json(accept, "accepted-v1")["differences"] if accept else None
     kinds = accepting.kinds_of_change(fail_on or ())
-    report = certify.check(a, b, rev=rev, html=html, **choices)
     written = {"page": html} if html else {}
-    if isinstance(report, Equivalent) and not no_certificate and (output or not rev):
-        written |= _signed(report, output, key)
+    with outputs.guard(certificate=output, page=html):
+        accepted = files.read_json(accept, "accepted-v1")["differences"] if accept else None
+        if key:
+            files.read_bytes(key)  # A mistyped key should not cost the wait for the verdict.
+        report = certify.check(a, b, rev=rev, html=html, **choices)
+        if isinstance(report, Equivalent) and not no_certificate and (output or not rev):
+            written |= _signed(report, output, key)
     is_accepted = _is_accepted(report, accepted)
     if as_json or form == "json":
         emit(report.to_json())
@@ -86,8 +88,8 @@ def _signed(report: Report, output: Path | None, key: Path | None) -> dict[str, 
     )
     try:
         certify.sign(report, path, key)
-    except FileError as error:
-        if output or key or "cannot be written" not in error.cause:
+    except outputs.OutputError as error:
+        if output or key:
             raise
         say(f"No certificate was written. {error} Choose a place with -o.", err=True)
         return {}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 import certify
-from certify import files
+from certify import files, outputs
 from certify.cli import common
 from certify.cli.common import FILE, emit, say
 from certify.report import review as shown
@@ -32,9 +34,13 @@ def _given(choices: dict[str, Any]) -> dict[str, Any]:
     return {name: x for name, x in choices.items() if source_of(name) != ParameterSource.DEFAULT}
 
 
-def _finish(review: Review, form: str, summary: Path | None, everything: bool) -> NoReturn:
-    if summary:
-        files.write_atomically(summary, "".join(f"{line}\n" for line in shown.markdown(review)))
+def _run(
+    make_review: Callable[[], Review], form: str, summary: Path | None, everything: bool
+) -> NoReturn:
+    with outputs.guard(summary=summary):
+        review = make_review()
+        if summary:
+            files.write_atomically(summary, "".join(f"{line}\n" for line in shown.markdown(review)))
     if form == "json":
         emit(review.to_json())
     else:
@@ -56,8 +62,8 @@ def review(
     **choices: Any,
 ) -> None:
     """Compare the robots in a git repository with a revision."""
-    result = certify.review(paths, **_given(choices))
-    _finish(result, "json" if as_json else form, summary, everything)
+    make_review = partial(certify.review, paths, **_given(choices))
+    _run(make_review, "json" if as_json else form, summary, everything)
 
 
 @click.command()
@@ -77,8 +83,9 @@ def hook(
     from certify.reviewing.review import reviewed
 
     named = list(paths) if paths or "PRE_COMMIT" in os.environ else [Path()]
-    result = reviewed(named, rev or base_of_pre_commit() or "HEAD", _given(choices), as_hook=True)
-    _finish(result, "json" if as_json else form, summary, everything)
+    revision = rev or base_of_pre_commit() or "HEAD"
+    make_review = partial(reviewed, named, revision, _given(choices), as_hook=True)
+    _run(make_review, "json" if as_json else form, summary, everything)
 
 
 COMMANDS = [review, hook]

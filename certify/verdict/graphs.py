@@ -7,7 +7,7 @@ from typing import Unpack
 
 import networkx as nx
 
-from certify import files
+from certify import files, outputs
 from certify.core.model.graph import labelled
 from certify.files import PathLike
 from certify.formats.format import Reading, Settings
@@ -33,9 +33,8 @@ def graph(
         packages, reading: As in `check`.
         graphml: Also write the graph to this file.
     """
-    description = load(path, Settings(packages or {}, **reading))
-    result = labelled(description.mechanism)
-    if graphml is not None:
-        files.refuse_to_replace(graphml, description.files.paths)
-        files.write_atomically(graphml, "\n".join(nx.generate_graphml(result)) + "\n")
+    with outputs.guard(graph=graphml):
+        result = labelled(load(path, Settings(packages or {}, **reading)).mechanism)
+        if graphml is not None:
+            files.write_atomically(graphml, "\n".join(nx.generate_graphml(result)) + "\n")
     return result
