@@ -106,11 +106,11 @@ WELD = '<equality><weld body1="world" body2="b"/></equality>'
 @pytest.mark.parametrize(
     ("home", "name", "text", "link", "part"),
     [
-        (laws._LAWS, "rest pose", BALL.format('stiffness="1"', ""), TURNED, None),
-        (laws._LAWS, "limit centre", BALL.format('range="0 30"', ""), TURNED, None),
+        (laws._LAWS, "rest_pose", BALL.format('stiffness="1"', ""), TURNED, None),
+        (laws._LAWS, "limit_centre", BALL.format('range="0 30"', ""), TURNED, None),
         (
             laws._LAWS,
-            "relative orientation",
+            "relative_orientation",
             BALL.format("", WELD).replace("<body>", '<body name="b">'),
             TURNED,
             None,

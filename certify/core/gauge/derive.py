@@ -53,7 +53,9 @@ def gauge_map(a: Mechanism, b: Mechanism, witness: Witness, layers: Collection[L
     mapped = sum(len(block.offset) for block in history)
     if mapped and mapped == _history_size(a) == _history_size(b):
         blocks["history"] = history
-    return GaugeMap({name: tuple(own) for name, own in blocks.items()}, witness.links[0].b_from_a)
+    return GaugeMap(
+        {name: tuple(entries) for name, entries in blocks.items()}, witness.links[0].b_from_a
+    )
 
 
 def _of_joints(a: Mechanism, b: Mechanism, witness: Witness) -> dict[str, list[Block]]:
@@ -61,13 +63,15 @@ def _of_joints(a: Mechanism, b: Mechanism, witness: Witness) -> dict[str, list[B
     places_a, places_b = _mocap_places(a), _mocap_places(b)
     for index, link in enumerate(a.links[1:], 1):
         image = witness.links[index].b
-        own, other = link.joint, b.links[image].joint
+        joint_a, joint_b = link.joint, b.links[image].joint
         position, velocity = joint_motion(a, b, witness, index)
         if link.moves:
-            blocks["positions"] += _blocks(own, other, own.qpos, other.qpos, [position])
-            blocks["velocities"] += _blocks(own, other, own.qvel, other.qvel, [velocity])
+            blocks["positions"] += _blocks(joint_a, joint_b, joint_a.qpos, joint_b.qpos, [position])
+            blocks["velocities"] += _blocks(
+                joint_a, joint_b, joint_a.qvel, joint_b.qvel, [velocity]
+            )
         else:
-            pose = _blocks(own, other, places_a[index], places_b[image], [position])
+            pose = _blocks(joint_a, joint_b, places_a[index], places_b[image], [position])
             blocks.setdefault("mocap", []).extend(pose)
     return blocks
 

@@ -248,9 +248,9 @@ class GaugeMap:
         index, sign, offset, larger = self._plans[array]
         result: Array = values[..., index] * sign + offset
         for block in larger:
-            own = values[..., block.in_a]
-            present = own.any(axis=-1, keepdims=True) if block.unless_zero else 1.0
-            result[..., block.in_b] = own @ block.matrix.T + block.offset * present
+            entries = values[..., block.in_a]
+            present = entries.any(axis=-1, keepdims=True) if block.unless_zero else 1.0
+            result[..., block.in_b] = entries @ block.matrix.T + block.offset * present
         return result
 
 

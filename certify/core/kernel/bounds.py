@@ -58,29 +58,31 @@ class _Residual:
 def _residual(pair: Comparison, index: int) -> _Residual | None:
     """None for a slide without limits."""
     link, entry = pair.a.links[index], pair.witness.links[index]
-    other = pair.b.links[entry.b]
+    link_b = pair.b.links[entry.b]
     above, frame = pair.witness.links[link.parent].b_from_a, entry.b_from_a
     spin, origin = _ball(frame[:3, :3]), _ball(frame[:3, 3])
     if link.type == "free":  # B's pose is defined as the image of A's, up to the rounding of X.
         return _Residual(_norm(spin.transpose() * spin - EYE), ZERO, ZERO)
     turn_a, turn_b = (
         _ball(above[:3, :3]) * _ball(link.parent_from_link[:3, :3]),
-        _ball(other.parent_from_link[:3, :3]),
+        _ball(link_b.parent_from_link[:3, :3]),
     )
     seat = _ball(link.parent_from_link[:3, 3])
-    apart = _ball(above[:3, :3]) * seat + _ball(above[:3, 3]) - _ball(other.parent_from_link[:3, 3])
+    apart = (
+        _ball(above[:3, :3]) * seat + _ball(above[:3, 3]) - _ball(link_b.parent_from_link[:3, 3])
+    )
     if link.type == "ball":
         rounding = _norm(spin.transpose() * spin - EYE) + _norm(turn_b * turn_b.transpose() - EYE)
         return _Residual(
             rounding, _norm(apart) + _norm(origin), _norm(seat), rounding, _norm(origin)
         )
-    delta = entry.sign * arb(link.ref) + arb(entry.offset) - arb(other.ref)
-    axis_a, axis_b = _ball(link.axis), _ball(other.axis) * entry.sign
+    delta = entry.sign * arb(link.ref) + arb(entry.offset) - arb(link_b.ref)
+    axis_a, axis_b = _ball(link.axis), _ball(link_b.axis) * entry.sign
     tilt = _norm(spin * axis_a - axis_b)
     if link.type == "hinge":
-        own, theirs = _skew(link.axis), _skew(other.axis)
-        cosine, sine = -(theirs * theirs), theirs
-        terms_a = EYE + own * own, -(own * own), own
+        cross_a, cross_b = _skew(link.axis), _skew(link_b.axis)
+        cosine, sine = -(cross_b * cross_b), cross_b
+        terms_a = EYE + cross_a * cross_a, -(cross_a * cross_a), cross_a
         terms_b = (
             EYE - cosine,
             cosine * delta.cos() + sine * delta.sin(),
@@ -93,7 +95,7 @@ def _residual(pair: Comparison, index: int) -> _Residual | None:
             (_norm(a) + (_norm(b) ** 2 + _norm(c) ** 2).abs_upper().sqrt())
             for a, b, c in (turns, shifts)
         ]
-        return _Residual(sizes[0], sizes[1], _norm(seat), tilt, _norm(theirs * origin))
+        return _Residual(sizes[0], sizes[1], _norm(seat), tilt, _norm(cross_b * origin))
     travel = _travel(link)
     if travel is None:
         return None
@@ -124,13 +126,13 @@ def bounds(pair: Comparison) -> Json:
     may_slide = [False] * len(links)
     jacobian = mass = ZERO
     for index, link in enumerate(links[1:], 1):
-        own, parent = residuals[index], link.parent
-        turn[index] = (turn[parent] + own.turn) * _INFLATION
-        shift[index] = (shift[parent] + turn[parent] * own.reach + own.shift) * _INFLATION
-        reach[index] = reach[parent] + own.reach if parent else ZERO
+        residual, parent = residuals[index], link.parent
+        turn[index] = (turn[parent] + residual.turn) * _INFLATION
+        shift[index] = (shift[parent] + turn[parent] * residual.reach + residual.shift) * _INFLATION
+        reach[index] = reach[parent] + residual.reach if parent else ZERO
         column[index] = (
-            column[parent][0].max(turn[index] + own.axis),
-            column[parent][1].max(shift[index] + own.anchor),
+            column[parent][0].max(turn[index] + residual.axis),
+            column[parent][1].max(shift[index] + residual.anchor),
         )
         may_slide[index] = may_slide[parent] or link.type in ("slide", "free")
         angular = column[index][0]
@@ -151,18 +153,18 @@ def _mass_gap(
 ) -> arb:
     """One link's share in the gap of any entry: m v_i . v_j + w_i . I w_j at its centre of mass."""
     entry = pair.witness.links[index]
-    own, theirs = pair.a.links[index].inertia, pair.b.links[entry.b].inertia
-    spin, centre = _ball(entry.b_from_a[:3, :3]), _ball(own.com)
-    apart = _norm(spin * centre + _ball(entry.b_from_a[:3, 3]) - _ball(theirs.com))
+    inertia_a, inertia_b = pair.a.links[index].inertia, pair.b.links[entry.b].inertia
+    spin, centre = _ball(entry.b_from_a[:3, :3]), _ball(inertia_a.com)
+    apart = _norm(spin * centre + _ball(entry.b_from_a[:3, 3]) - _ball(inertia_b.com))
     speed = (reach + _norm(centre)).max(slides)
     gap = (linear + (angular + turn) * _norm(centre) + apart).max(slides * angular)
-    tensor = _norm(spin * _ball(own.tensor) * spin.transpose() - _ball(theirs.tensor))
-    mass, spread = abs(arb(theirs.mass)), angular + turn
+    tensor = _norm(spin * _ball(inertia_a.tensor) * spin.transpose() - _ball(inertia_b.tensor))
+    mass, spread = abs(arb(inertia_b.mass)), angular + turn
     return (
-        abs(arb(own.mass) - arb(theirs.mass)) * speed**2
+        abs(arb(inertia_a.mass) - arb(inertia_b.mass)) * speed**2
         + mass * gap * (2 * speed + gap)
         + tensor
-        + _norm(_ball(theirs.tensor)) * spread * (2 + spread)
+        + _norm(_ball(inertia_b.tensor)) * spread * (2 + spread)
     )
 
 

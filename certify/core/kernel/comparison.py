@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from certify.core.gauge.witness import Witness
 from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Mechanism
 from certify.core.model.part import Ref
-from certify.core.model.quantities import Value
+from certify.core.model.quantities import Quantity, Value
 
 #: The scale in radians of a hinge position that has no range to go by.
 ANGLE_SCALE = 0.2
@@ -21,6 +21,11 @@ class Gap(NamedTuple):
     """How far one quantity is from agreeing, relative to its scale; infinite for words.
 
     Attributes:
+        quantity: The words that a report has for it. Code goes by `field`.
+        field: The field of the link, its inertia, the part or the mechanism that holds the value,
+            such as `mass`, `range`, `mounts` or `collides`. It is empty where a whole part is
+            missing.
+        key: The entry of that field, if it is a table.
         a: A's value, carried into B's conventions.
         fitted: It depends on a frame or an offset, which a better witness might improve.
         blurred: Rounding both files to 6 digits could have made it.
@@ -34,6 +39,14 @@ class Gap(NamedTuple):
     unit: str = ""
     fitted: bool = False
     blurred: bool = False
+    field: str = ""
+    key: Hashable = None
+
+    @staticmethod
+    def of(declared: Quantity, size: float, a: Value, b: Value, key: Hashable = None) -> Gap:
+        """The gap in a declared quantity, which gives it its layer, its words and its unit."""
+        layer, label = declared.layer or Layer.KINEMATICS, declared.label.format(key)
+        return Gap(layer, label, size, a, b, str(declared.unit), False, False, declared.field, key)
 
     def exceeds(self, tolerance: float) -> bool:
         return not self.size <= tolerance  # Written so that NaN exceeds.

@@ -13,77 +13,89 @@ from certify.core.gauge import apply, derive
 from certify.core.kernel.comparison import Comparison, Gap, Gaps, relative
 from certify.core.model.part import Part, Reading, Ref
 from certify.core.model.parts import Actuator, Equality, Sensor, Tendon
+from certify.core.model.quantities import Numbers
 from certify.spatial import Array
 
 #: Shifting a control leaves rounding of about this share of gain times offset in the bias.
 _OFFSET_ROUNDING = 1e-6
 
 
-def law_gaps(pair: Comparison, ref: Ref, reading: Reading, own: Part, other: Part) -> Gaps:
-    """The gaps in one quantity whose rule is `LAW` or `POSE`. `own` is A's part, carried to B."""
-    values = getattr(own, reading.declared.field), getattr(other, reading.declared.field)
-    gap = Gap(reading.layer, reading.label, math.inf, *values)
-    return _LAWS[reading.label](pair, ref, gap, own, other)
+def law_gaps(pair: Comparison, ref: Ref, reading: Reading, a: Part, b: Part) -> Gaps:
+    """The gaps in one quantity whose rule is `LAW` or `POSE`. `a` is A's part, carried to B."""
+    values = getattr(a, reading.declared.field), getattr(b, reading.declared.field)
+    gap = Gap.of(reading.declared, math.inf, *values)
+    return _LAWS[reading.declared.field](pair, ref, gap, a, b)
 
 
-def _pose(pair: Comparison, ref: Ref, gap: Gap, _own: Part, _other: Part) -> Gaps:
+def _pose(pair: Comparison, ref: Ref, gap: Gap, _a: Part, _b: Part) -> Gaps:
     """A spring or a limit on a ball or free joint is centred on the pose as written."""
-    own, theirs = np.asarray(gap.a), np.asarray(gap.b)
+    pose_a, pose_b = np.asarray(gap.a), np.asarray(gap.b)
     link = ref.number if ref.kind == "joint" else pair.a[ref].refs[0].number
-    size = spatial.angle_between(own, theirs)
+    size = spatial.angle_between(pose_a, pose_b)
     if pair.a.links[link].type == "free":
-        size = max(size, spatial.norm(own[:3, 3] - theirs[:3, 3]) / pair.length(link))
-    yield gap._replace(size=size, a=_flat(own), b=_flat(theirs), fitted=True)
+        size = max(size, spatial.norm(pose_a[:3, 3] - pose_b[:3, 3]) / pair.length(link))
+    yield gap._replace(size=size, a=_flat(pose_a), b=_flat(pose_b), fitted=True)
 
 
 def _flat(pose: Array) -> Array:
     return np.concatenate([pose[:3, 3], spatial.quaternion_of(pose[:3, :3])])
 
 
-def _coefficients(_pair: Comparison, _ref: Ref, gap: Gap, own: Tendon, other: Tendon) -> Gaps:
-    by_joint = dict(zip(own.refs, own.coefficients or (), strict=True))
-    ordered = tuple(by_joint[joint] for joint in other.refs)
-    yield gap._replace(size=max(map(relative, ordered, other.coefficients or ())), a=ordered)
+def _coefficients(_pair: Comparison, _ref: Ref, gap: Gap, a: Tendon, b: Tendon) -> Gaps:
+    by_joint = dict(zip(a.refs, a.coefficients or (), strict=True))
+    ordered = tuple(by_joint[joint] for joint in b.refs)
+    yield gap._replace(size=max(map(relative, ordered, b.coefficients or ())), a=ordered)
 
 
-def _gear(_pair: Comparison, _ref: Ref, gap: Gap, own: Actuator, other: Actuator) -> Gaps:
-    yield gap._replace(size=relative(own.gear or 0.0, other.gear or 0.0))
+def _gear(_pair: Comparison, _ref: Ref, gap: Gap, a: Actuator, b: Actuator) -> Gaps:
+    yield gap._replace(size=relative(a.gear or 0.0, b.gear or 0.0))
 
 
-def _force(pair: Comparison, ref: Ref, gap: Gap, own: Actuator, _other: Actuator) -> Gaps:
-    """A constant term is a position in disguise, so its scale is what the slope gives in a span."""
-    first, second = np.asarray(gap.a).tolist(), np.asarray(gap.b).tolist()
-    floors = [abs(first[1]) * pair.span(ref), 0.0, 0.0]
-    if gap.quantity == "bias":
-        rounding = _OFFSET_ROUNDING * abs(pair.witness.parts[ref].control_offset)
-        floors = [f + rounding * abs(g) for f, g in zip(floors, own.gain or (), strict=True)]
-    constant, *slopes = map(relative, first, second, floors)
-    yield gap._replace(size=constant, fitted=bool(floors[0]))
-    yield gap._replace(size=max(slopes))
+def _gain(pair: Comparison, ref: Ref, gap: Gap, a: Actuator, b: Actuator) -> Gaps:
+    return _affine_gaps(gap, a.gain or (), b.gain or (), pair.span(ref), noise=(0.0, 0.0, 0.0))
 
 
-def _coupling(pair: Comparison, ref: Ref, gap: Gap, own: Equality, other: Equality) -> Gaps:
-    *theirs, about = other.coupling or ()
-    *terms, _ = apply.expanded_about(own.coupling or (), about)
-    gap = gap._replace(a=tuple(terms), b=tuple(theirs))
+def _bias(pair: Comparison, ref: Ref, gap: Gap, a: Actuator, b: Actuator) -> Gaps:
+    """Shifting the control moves gain times offset into the bias, with its rounding."""
+    rounding = _OFFSET_ROUNDING * abs(pair.witness.parts[ref].control_offset)
+    noise = tuple(rounding * abs(term) for term in a.gain or ())
+    return _affine_gaps(gap, a.bias or (), b.bias or (), pair.span(ref), noise)
+
+
+def _affine_gaps(gap: Gap, terms_a: Numbers, terms_b: Numbers, span: float, noise: Numbers) -> Gaps:
+    """The terms are a constant, then the slopes in length and in speed.
+
+    The constant is a position in disguise, so its scale is what the slope gives in a span.
+    """
+    constant_scale = abs(terms_a[1]) * span + noise[0]
+    constant_gap = relative(terms_a[0], terms_b[0], constant_scale)
+    slope_gap = max(map(relative, terms_a[1:], terms_b[1:], noise[1:]))
+    yield gap._replace(size=constant_gap, fitted=constant_scale > 0)
+    yield gap._replace(size=slope_gap)
+
+
+def _coupling(pair: Comparison, ref: Ref, gap: Gap, a: Equality, b: Equality) -> Gaps:
+    *terms_b, about = b.coupling or ()
+    *terms_a, _ = apply.expanded_about(a.coupling or (), about)
+    gap = gap._replace(a=tuple(terms_a), b=tuple(terms_b))
     follower, leader = pair.a[ref].refs[0], pair.a[ref].refs[-1]
     if pair.witness.parts[ref].turned:
         follower, leader = leader, follower
     # Shifting a polynomial mixes each term into the lower ones, and its rounding with it.
-    reach, powers = pair.span(leader), range(len(terms))
-    floors = [sum(abs(theirs[n]) * reach ** (n - k) for n in powers[k + 1 :]) for k in powers]
-    constant = abs(terms[0] - theirs[0]) / (floors[0] + pair.span(follower))
-    higher = max(map(relative, terms[1:], theirs[1:], floors[1:]))
+    reach, powers = pair.span(leader), range(len(terms_a))
+    floors = [sum(abs(terms_b[n]) * reach ** (n - k) for n in powers[k + 1 :]) for k in powers]
+    constant = abs(terms_a[0] - terms_b[0]) / (floors[0] + pair.span(follower))
+    higher = max(map(relative, terms_a[1:], terms_b[1:], floors[1:]))
     yield gap._replace(size=max(constant, higher), fitted=True)
-    degree = max((k for k in powers if terms[k] or theirs[k]), default=0)
+    degree = max((k for k in powers if terms_a[k] or terms_b[k]), default=0)
     if degree:  # No offset mends the highest term.
-        yield gap._replace(size=relative(terms[degree], theirs[degree]))
+        yield gap._replace(size=relative(terms_a[degree], terms_b[degree]))
 
 
-def _weld(_pair: Comparison, _ref: Ref, gap: Gap, _own: Part, _other: Part) -> Gaps:
-    own, theirs = np.asarray(gap.a).reshape(3, 3), np.asarray(gap.b).reshape(3, 3)
-    size = spatial.angle_between(own, theirs)
-    first, second = spatial.quaternion_of(own), spatial.quaternion_of(theirs)
+def _weld(_pair: Comparison, _ref: Ref, gap: Gap, _a: Part, _b: Part) -> Gaps:
+    turn_a, turn_b = np.asarray(gap.a).reshape(3, 3), np.asarray(gap.b).reshape(3, 3)
+    size = spatial.angle_between(turn_a, turn_b)
+    first, second = spatial.quaternion_of(turn_a), spatial.quaternion_of(turn_b)
     yield gap._replace(size=size, a=first, b=second, fitted=True)
 
 
@@ -97,7 +109,7 @@ def input_gaps(pair: Comparison, ref: Ref, actuator: Actuator) -> Gaps:
     size = abs(entry.control_offset - offset) / pair.span(ref)
     if not entry.sign == entry.control_sign == sign:
         size = math.inf
-    yield Gap(actuator.home, "input convention", size, entry.control, (sign, offset))
+    yield Gap(actuator.home, "input convention", size, entry.control, (sign, offset), field="model")
 
 
 def cutoff_gaps(pair: Comparison, sensor: Sensor) -> Gaps:
@@ -109,25 +121,28 @@ def cutoff_gaps(pair: Comparison, sensor: Sensor) -> Gaps:
             turn = spatial.norm(change.matrix - np.rint(change.matrix))
             size = max(spatial.norm(change.offset) / sensor.cutoff, turn)
             zero = 0 * change.offset
-            yield Gap(sensor.home, "zero of the cutoff", size, change.offset, zero, fitted=True)
+            gap = Gap(sensor.home, "zero of the cutoff", size, change.offset, zero)
+            yield gap._replace(fitted=True, field="cutoff")
 
 
 def clock_gaps(pair: Comparison) -> Gaps:
     """Delays and sampling intervals snap to the time step, which then has no tolerance."""
     is_timed = any(part.delay for part in (*pair.a.actuators, *pair.a.sensors))
     is_timed |= any(sensor.interval[0] for sensor in pair.a.sensors)
-    own, theirs = (side.options.numbers.get("timestep") for side in (pair.a, pair.b))
-    if is_timed and own and theirs and own != theirs:
-        yield Gap(pair.a.options.home, "timestep", math.inf, repr(own), repr(theirs))
+    step_a, step_b = (side.options.numbers.get("timestep") for side in (pair.a, pair.b))
+    if is_timed and step_a and step_b and step_a != step_b:
+        gap = Gap(pair.a.options.home, "timestep", math.inf, repr(step_a), repr(step_b))
+        yield gap._replace(field="numbers", key="timestep")
 
 
+#: By field.
 _LAWS: dict[str, Callable[[Comparison, Ref, Gap, Any, Any], Gaps]] = {
-    "rest pose": _pose,
-    "limit centre": _pose,
+    "rest_pose": _pose,
+    "limit_centre": _pose,
     "coefficients": _coefficients,
     "gear": _gear,
-    "gain": _force,
-    "bias": _force,
+    "gain": _gain,
+    "bias": _bias,
     "coupling": _coupling,
-    "relative orientation": _weld,
+    "relative_orientation": _weld,
 }

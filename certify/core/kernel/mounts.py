@@ -21,21 +21,21 @@ _LARGEST_TOLERANCE = 0.01
 _BATCH = 256
 
 
-def mount_gaps(pair: Comparison, ref: Ref, own: Part, other: Part) -> Gaps:
-    """`own` is A's part at `ref`, carried to B."""
-    if list(map(_outline, own.mounts)) != list(map(_outline, other.mounts)):
-        layer = (own.mounts or other.mounts)[0].layer
-        yield Gap(layer, "geometry", math.inf, _labels(own), _labels(other))
+def mount_gaps(pair: Comparison, ref: Ref, a: Part, b: Part) -> Gaps:
+    """`a` is A's part at `ref`, carried to B."""
+    if list(map(_outline, a.mounts)) != list(map(_outline, b.mounts)):
+        layer = (a.mounts or b.mounts)[0].layer
+        yield Gap(layer, "geometry", math.inf, _labels(a), _labels(b), field="mounts")
         return
     written = pair.a[ref]
     if written.turned and pair.witness.parts[ref].turned:
         written = written.turned
-    for source, mount, twin in zip(written.mounts, own.mounts, other.mounts, strict=True):
+    for source, mount, twin in zip(written.mounts, a.mounts, b.mounts, strict=True):
         if mount.link == twin.link:
             yield from _gaps(pair, source, mount, twin)
         else:
             names = pair.a.links[source.link].name, pair.b.links[twin.link].name
-            yield Gap(mount.layer, f"{mount.label} link".strip(), math.inf, *names)
+            yield Gap(mount.layer, f"{mount.label} link".strip(), math.inf, *names, field="mounts")
 
 
 def _outline(mount: Mount) -> tuple[str, str, bool, int]:
@@ -47,51 +47,54 @@ def _labels(part: Part) -> str:
     return ", ".join(mount.label or "shape" for mount in part.mounts) or "none"
 
 
-def _gaps(pair: Comparison, source: Mount, own: Mount, other: Mount) -> Gaps:
-    def gap(quantity: str, size: float, a: Array, b: Array, unit: str = "") -> Gap:
-        return Gap(own.layer, f"{own.label} {quantity}".strip(), size, a, b, unit, fitted=True)
+def _gaps(pair: Comparison, source: Mount, a: Mount, b: Mount) -> Gaps:
+    def gap(quantity: str, size: float, in_a: Array, in_b: Array, unit: str = "") -> Gap:
+        label = f"{a.label} {quantity}".strip()
+        return Gap(a.layer, label, size, in_a, in_b, unit, fitted=True, field="mounts")
 
-    if source.point is not None and own.point is not None and other.point is not None:
+    if source.point is not None and a.point is not None and b.point is not None:
         length = pair.length(source.link)
-        written_at = min(spatial.norm(source.point), spatial.norm(other.point))
+        written_at = min(spatial.norm(source.point), spatial.norm(b.point))
         blur = min(ROUNDING_SHARE * written_at, pair.a.widest_scale, pair.b.widest_scale)
-        if own.holds_points:
-            radius = float(spatial.norms(other.vectors - other.point).max())
-            distance = _set_distance(own.vectors, other.vectors, own.form == "hull", radius)
+        if a.holds_points:
+            radius = float(spatial.norms(b.vectors - b.point).max())
+            distance = _set_distance(a.vectors, b.vectors, a.form == "hull", radius)
             size = distance / (min(radius, length) + blur)
-            yield gap("mesh", size, _bounds(own.vectors), _bounds(other.vectors), "m")
+            yield gap("mesh", size, _bounds(a.vectors), _bounds(b.vectors), "m")
             return
-        if own.form == "plane":
-            size = _plane_gap(pair, own, other, length)
+        if a.form == "plane":
+            size = _plane_gap(pair, a, b, length)
         else:
-            size = spatial.norm(own.point - other.point) / (length + blur)
-        yield gap("position", size, own.point, other.point, "m")
-    if len(own.vectors):
-        quantity = "direction" if own.form == "signed" else "orientation"
-        yield gap(quantity, _direction_gap(own, other), own.vectors, other.vectors)
+            size = spatial.norm(a.point - b.point) / (length + blur)
+        yield gap("position", size, a.point, b.point, "m")
+    if len(a.vectors):
+        quantity = "direction" if a.form == "signed" else "orientation"
+        yield gap(quantity, _direction_gap(a, b), a.vectors, b.vectors)
 
 
-def _plane_gap(pair: Comparison, own: Mount, other: Mount, length: float) -> float:
+def _plane_gap(pair: Comparison, a: Mount, b: Mount, length: float) -> float:
     """Where a plane is written says nothing. Its height counts beneath what hangs on its link."""
-    links, children = pair.b.links, pair.b.children[other.link]
+    links, children = pair.b.links, pair.b.children[b.link]
     probes = [links[child].parent_from_link[:3, 3] for child in children if links[child].moves]
     sizes = []
     for probe in probes or [spatial.ORIGIN]:
-        heights = [float((probe - side.point) @ side.vectors[0]) for side in (own, other)]
-        blur = min(ROUNDING_SHARE * spatial.norm(probe - other.point), pair.b.widest_scale)
+        heights = [float((probe - side.point) @ side.vectors[0]) for side in (a, b)]
+        blur = min(ROUNDING_SHARE * spatial.norm(probe - b.point), pair.b.widest_scale)
         sizes.append(abs(heights[0] - heights[1]) / (length + blur))
     return max(sizes)
 
 
-def _direction_gap(own: Mount, other: Mount) -> float:
-    vectors, theirs = own.vectors, other.vectors
-    if own.form == "tensor":
-        return spatial.norm(vectors - theirs) / (spatial.norm(theirs) or 1.0)
-    if own.form == "lines":
-        apart = np.minimum(*(spatial.norms(vectors[:, None] + sign * theirs) for sign in (1, -1)))
-        return float((apart.min(axis=1) / spatial.norms(vectors)).max())
-    lengths = np.maximum(spatial.norms(vectors), spatial.norms(theirs))
-    return float((spatial.norms(vectors - theirs) / np.where(lengths, lengths, 1.0)).max())
+def _direction_gap(a: Mount, b: Mount) -> float:
+    vectors_a, vectors_b = a.vectors, b.vectors
+    if a.form == "tensor":
+        return spatial.norm(vectors_a - vectors_b) / (spatial.norm(vectors_b) or 1.0)
+    if a.form == "lines":
+        apart = np.minimum(
+            *(spatial.norms(vectors_a[:, None] + sign * vectors_b) for sign in (1, -1))
+        )
+        return float((apart.min(axis=1) / spatial.norms(vectors_a)).max())
+    lengths = np.maximum(spatial.norms(vectors_a), spatial.norms(vectors_b))
+    return float((spatial.norms(vectors_a - vectors_b) / np.where(lengths, lengths, 1.0)).max())
 
 
 def _bounds(points: Array) -> Array:
@@ -113,7 +116,7 @@ def _set_distance(first: Array, second: Array, convex: bool, radius: float) -> f
 
     ways = (first, second), (second, first)
     to_corners = [KDTree(to).query(points)[0] for points, to in ways]
-    distance = max(float(own.max()) for own in to_corners)
+    distance = max(float(away.max()) for away in to_corners)
     if not convex or distance < _SAME_POINTS * radius:
         return distance
     try:

@@ -19,7 +19,7 @@ from certify.core.model.part import Ref
 
 
 class Finding(NamedTuple):
-    """A gap, and the parts that it lies between. The kind `link` stands for a link's own body."""
+    """A gap, and the parts that it lies between. The kind `link` stands for a link's body."""
 
     a: Ref | None
     b: Ref | None
@@ -65,7 +65,11 @@ def audit(pair: Comparison, tolerance: float) -> Audit:
 
 def findings(pair: Comparison) -> Iterator[Finding]:
     if fault := malformation(pair):
-        yield Finding(None, None, Gap(Layer.KINEMATICS, "map", math.inf, fault, "a gauge map"))
+        yield Finding(
+            None,
+            None,
+            Gap(Layer.KINEMATICS, "map", math.inf, fault, "a gauge map", field="witness"),
+        )
         return
     yield from _unpaired_links(pair)
     for index, entry in pair.witness.links.items():
@@ -95,25 +99,28 @@ def option_gaps(pair: Comparison) -> Gaps:
 
 def _unpaired_links(pair: Comparison) -> Iterator[Finding]:
     """One finding for each subtree that only one side has."""
-    own, theirs = set(pair.witness.links), {entry.b for entry in pair.witness.links.values()}
+    paired_a, paired_b = set(pair.witness.links), {entry.b for entry in pair.witness.links.values()}
     for index, link in enumerate(pair.a.links):
-        if index not in own and link.parent in own:
+        if index not in paired_a and link.parent in paired_a:
             gap = Gap(Layer.KINEMATICS, "link", math.inf, f"on a {link.type} joint", "missing")
             yield Finding(Ref("link", index), None, gap)
     for index, link in enumerate(pair.b.links):
-        if index not in theirs and link.parent in theirs:
+        if index not in paired_b and link.parent in paired_b:
             gap = Gap(Layer.KINEMATICS, "link", math.inf, "missing", f"on a {link.type} joint")
             yield Finding(None, Ref("link", index), gap)
 
 
 def _part_findings(pair: Comparison) -> Iterator[Finding]:
     """Every part that is in scope on either side has a counterpart that agrees with it."""
-    own, uncovered = set(pair.a.in_scope(pair.layers)), dict.fromkeys(pair.b.in_scope(pair.layers))
+    in_scope, uncovered = (
+        set(pair.a.in_scope(pair.layers)),
+        dict.fromkeys(pair.b.in_scope(pair.layers)),
+    )
     for ref, part in pair.a.all_parts():
         image = pair.witness.image(ref)
-        if ref in own and image is None:
+        if ref in in_scope and image is None:
             yield Finding(ref, None, Gap(part.home, part.kind, math.inf, part.type, "missing"))
-        elif image is not None and (ref in own or image in uncovered):
+        elif image is not None and (ref in in_scope or image in uncovered):
             uncovered.pop(image, None)
             yield from (Finding(ref, image, gap) for gap in part_gaps(pair, ref))
     for ref in uncovered:
@@ -125,12 +132,12 @@ def _filter_findings(pair: Comparison) -> Iterator[Finding]:
     """The same pairs of geoms may touch. One finding for each pair of links."""
     if Layer.CONTACT not in pair.layers or pair.a.collides is None or pair.b.collides is None:
         return
-    own = [ref.number for ref in pair.witness.parts if ref.kind == "geom"]
-    theirs = [pair.witness.parts[Ref("geom", number)].b for number in own]
-    allowed = pair.a.collides[np.ix_(own, own)]
+    geoms_a = [ref.number for ref in pair.witness.parts if ref.kind == "geom"]
+    geoms_b = [pair.witness.parts[Ref("geom", number)].b for number in geoms_a]
+    allowed = pair.a.collides[np.ix_(geoms_a, geoms_a)]
     seen = set()
-    for row, column in np.argwhere(allowed != pair.b.collides[np.ix_(theirs, theirs)]).tolist():
-        geom, partner = pair.a.geoms[own[row]], pair.a.geoms[own[column]]
+    for row, column in np.argwhere(allowed != pair.b.collides[np.ix_(geoms_b, geoms_b)]).tolist():
+        geom, partner = pair.a.geoms[geoms_a[row]], pair.a.geoms[geoms_a[column]]
         links = frozenset((geom.mounts[0].link, partner.mounts[0].link))
         if links in seen:
             continue
@@ -138,6 +145,6 @@ def _filter_findings(pair: Comparison) -> Iterator[Finding]:
         in_a, in_b = "collides with", "ignores"
         if not allowed[row, column]:
             in_a, in_b = in_b, in_a
-        words = f"{in_a} {partner.name}", f"{in_b} {pair.b.geoms[theirs[column]].name}"
-        gap = Gap(Layer.CONTACT, "collision filter", math.inf, *words)
-        yield Finding(Ref("geom", own[row]), Ref("geom", theirs[row]), gap)
+        words = f"{in_a} {partner.name}", f"{in_b} {pair.b.geoms[geoms_b[column]].name}"
+        gap = Gap(Layer.CONTACT, "collision filter", math.inf, *words, field="collides")
+        yield Finding(Ref("geom", geoms_a[row]), Ref("geom", geoms_b[row]), gap)

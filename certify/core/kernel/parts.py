@@ -23,25 +23,25 @@ def part_gaps(pair: Comparison, ref: Ref) -> Gaps:
     image = ref if ref == OPTIONS else pair.witness.image(ref)
     if image is None:
         raise KeyError(ref)
-    own, other = apply.part_of(pair.witness, pair.a, ref), pair.b[image]
-    if own.type != other.type:
-        yield Gap(own.home, "type", math.inf, own.type, other.type)
+    a, b = apply.part_of(pair.witness, pair.a, ref), pair.b[image]
+    if a.type != b.type:
+        yield Gap(a.home, "type", math.inf, a.type, b.type, field="type")
         return
-    if not _same_targets(own, other):
-        names = _names(pair.a, pair.a[ref].refs), _names(pair.b, other.refs)
-        yield Gap(own.home, "target", math.inf, *names)
+    if not _same_targets(a, b):
+        names = _names(pair.a, pair.a[ref].refs), _names(pair.b, b.refs)
+        yield Gap(a.home, "target", math.inf, *names, field="refs")
         return
-    for declared in own.quantities:
+    for declared in a.quantities:
         # A part that is in scope only because another acts on it is held to its laws alone.
         is_law = declared.rule in (Rule.LAW, Rule.POSE) and ref.kind != "joint"
         if is_law or declared.layer in pair.layers:
-            yield from _quantity_gaps(pair, ref, declared, own, other)
-    for gap in mount_gaps(pair, ref, own, other):
+            yield from _quantity_gaps(pair, ref, declared, a, b)
+    for gap in mount_gaps(pair, ref, a, b):
         if gap.layer in pair.layers or ref.kind != "joint":
             yield gap
-    yield from _group_gaps(pair, ref, own, other)
-    if isinstance(own, Actuator):
-        yield from laws.input_gaps(pair, ref, own)
+    yield from _group_gaps(pair, ref, a, b)
+    if isinstance(a, Actuator):
+        yield from laws.input_gaps(pair, ref, a)
     written = pair.a[ref]
     if isinstance(written, Sensor):
         yield from laws.cutoff_gaps(pair, written)
@@ -53,14 +53,14 @@ def _names(mechanism: Mechanism, refs: Iterable[Ref]) -> str:
     return ", ".join(mechanism[ref].name for ref in refs) or "none"
 
 
-def _same_targets(own: Part, other: Part) -> bool:
+def _same_targets(a: Part, b: Part) -> bool:
     """A fixed tendon is a sum, so the order of its joints is free."""
-    return sorted(own.refs) == sorted(other.refs) if own.type == "fixed" else own.refs == other.refs
+    return sorted(a.refs) == sorted(b.refs) if a.type == "fixed" else a.refs == b.refs
 
 
-def _group_gaps(pair: Comparison, ref: Ref, own: Part, other: Part) -> Gaps:
-    for role in sorted({*own.groups, *other.groups}):
-        members = own.groups.get(role, frozenset()), other.groups.get(role, frozenset())
+def _group_gaps(pair: Comparison, ref: Ref, a: Part, b: Part) -> Gaps:
+    for role in sorted({*a.groups, *b.groups}):
+        members = a.groups.get(role, frozenset()), b.groups.get(role, frozenset())
         kinds = {member.kind for side in members for member in side}
         needs = {"geom": Layer.CONTACT, "equality": Layer.CONSTRAINTS}
         if any(needs[kind] not in pair.layers for kind in kinds & needs.keys()):
@@ -68,30 +68,34 @@ def _group_gaps(pair: Comparison, ref: Ref, own: Part, other: Part) -> Gaps:
         if members[0] != members[1]:
             written = sorted(pair.a[ref].groups.get(role, ()))
             names = _names(pair.a, written), _names(pair.b, sorted(members[1]))
-            yield Gap(own.home, role, math.inf, *names)
+            yield Gap(a.home, role, math.inf, *names, field="groups", key=role)
 
 
-def _quantity_gaps(pair: Comparison, ref: Ref, declared: Quantity, own: Part, other: Part) -> Gaps:
-    first, second = getattr(own, declared.field), getattr(other, declared.field)
-    if first is None and second is None:
+def _quantity_gaps(pair: Comparison, ref: Ref, declared: Quantity, a: Part, b: Part) -> Gaps:
+    value_a, value_b = getattr(a, declared.field), getattr(b, declared.field)
+    if value_a is None and value_b is None:
         return
-    has_array = isinstance(first, np.ndarray) or isinstance(second, np.ndarray)
-    if declared.rule in (Rule.EXACT, Rule.FIXED, Rule.SIGNED) and not has_array and first == second:
+    has_array = isinstance(value_a, np.ndarray) or isinstance(value_b, np.ndarray)
+    if (
+        declared.rule in (Rule.EXACT, Rule.FIXED, Rule.SIGNED)
+        and not has_array
+        and value_a == value_b
+    ):
         return
-    theirs = {reading.label: reading for reading in other.readings_of(declared)}
-    for reading in own.readings_of(declared):
-        twin = theirs.pop(reading.label, None)
+    readings_b = {reading.label: reading for reading in b.readings_of(declared)}
+    for reading in a.readings_of(declared):
+        twin = readings_b.pop(reading.label, None)
         if reading.value is None or twin is None or twin.value is None:
             yield _absence(reading, reading.value, twin.value if twin else None)
         elif declared.rule in (Rule.LAW, Rule.POSE):
-            yield from laws.law_gaps(pair, ref, reading, own, other)
+            yield from laws.law_gaps(pair, ref, reading, a, b)
         else:
             yield from _value_gaps(pair, ref, reading, reading.value, twin.value)
-    for reading in theirs.values():
+    for reading in readings_b.values():
         yield _absence(reading, None, reading.value)
 
 
-def _absence(reading: Reading, own: Value | None, theirs: Value | None) -> Gap:
+def _absence(reading: Reading, a: Value | None, b: Value | None) -> Gap:
     """Only one side has the quantity."""
 
     def shown(value: Value | None) -> Value:
@@ -99,26 +103,26 @@ def _absence(reading: Reading, own: Value | None, theirs: Value | None) -> Gap:
             return reading.declared.absent
         return words_of(value) if reading.declared.rule is Rule.EXACT else value
 
-    return Gap(reading.layer, reading.label, math.inf, shown(own), shown(theirs), reading.unit)
+    return Gap.of(reading.declared, math.inf, shown(a), shown(b), reading.key)
 
 
-def _value_gaps(pair: Comparison, ref: Ref, reading: Reading, own: Value, theirs: Value) -> Gaps:
+def _value_gaps(pair: Comparison, ref: Ref, reading: Reading, a: Value, b: Value) -> Gaps:
     declared = reading.declared
-    gap = Gap(reading.layer, reading.label, math.inf, own, theirs, reading.unit)
-    first, second = numbers_of(own), numbers_of(theirs)
+    gap = Gap.of(declared, math.inf, a, b, reading.key)
+    numbers_a, numbers_b = numbers_of(a), numbers_of(b)
     if declared.rule is Rule.EXACT:
-        words = words_of(own), words_of(theirs)
+        words = words_of(a), words_of(b)
         yield gap._replace(size=0.0 if words[0] == words[1] else math.inf, a=words[0], b=words[1])
-    elif not first or len(first) != len(second):
-        yield gap._replace(size=0.0) if isinstance(own, str) and own == theirs else gap
+    elif not numbers_a or len(numbers_a) != len(numbers_b):
+        yield gap._replace(size=0.0) if isinstance(a, str) and a == b else gap
     elif declared.rule in (Rule.POSITION, Rule.CONTROL):
-        place, spread = ranges.gaps(pair, ref, declared.rule, first, second)
+        place, spread = ranges.gaps(pair, ref, declared.rule, numbers_a, numbers_b)
         yield gap._replace(size=place, fitted=True)
         written = pair.a[ref].numbers_named(reading.label)
-        yield gap._replace(size=max(spread, ranges.one_end_gap(pair, ref, written, second)))
+        yield gap._replace(size=max(spread, ranges.one_end_gap(pair, ref, written, numbers_b)))
     else:
-        sizes = [relative(a, b, declared.floor) for a, b in zip(first, second, strict=True)]
-        if isinstance(own, np.ndarray):  # Too many numbers to show, so show the worst.
+        sizes = [relative(*both, declared.floor) for both in zip(numbers_a, numbers_b, strict=True)]
+        if isinstance(a, np.ndarray):  # Too many numbers to show, so show the worst.
             worst = sizes.index(max(sizes))
-            gap = gap._replace(a=first[worst], b=second[worst])
+            gap = gap._replace(a=numbers_a[worst], b=numbers_b[worst])
         yield gap._replace(size=max(sizes))

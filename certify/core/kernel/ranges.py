@@ -27,18 +27,18 @@ _OWN_SHARE = 0.5
 
 
 def gaps(
-    pair: Comparison, ref: Ref, rule: Rule, own: Numbers, theirs: Numbers
+    pair: Comparison, ref: Ref, rule: Rule, points_a: Numbers, points_b: Numbers
 ) -> tuple[float, float]:
     """The gaps in the place of ascending points, and in their spread, which no offset changes."""
-    if any(math.isinf(a - b) and a != b for a, b in zip(own, theirs, strict=True)):
+    if any(math.isinf(a - b) and a != b for a, b in zip(points_a, points_b, strict=True)):
         return math.inf, math.inf
-    ends = [(a, b) for a, b in zip(own, theirs, strict=True) if a != b]
+    ends = [(a, b) for a, b in zip(points_a, points_b, strict=True) if a != b]
     if not ends:
         return 0.0, 0.0
-    widths = own[-1] - own[0], theirs[-1] - theirs[0]
+    widths = points_a[-1] - points_a[0], points_b[-1] - points_b[0]
     width, span = min(widths), pair.span(ref)
     shared = _WIDTH_SHARE * width + min(width, _NARROW) if width else span
-    farthest = max(map(abs, (*own, *theirs)))
+    farthest = max(map(abs, (*points_a, *points_b)))
     shared += min(ROUNDING_SHARE * farthest, 2 * shared)
     if rule is Rule.CONTROL:
         offset = pair.witness.parts[ref].control_offset
@@ -53,7 +53,7 @@ def gaps(
     return max(places), relative(widths[0], widths[1], shared)
 
 
-def one_end_gap(pair: Comparison, ref: Ref, written: Numbers, theirs: Numbers) -> float:
+def one_end_gap(pair: Comparison, ref: Ref, written: Numbers, points_b: Numbers) -> float:
     """The gap at one end of a joint's range, if all else about the joint is written alike.
 
     A far end would round an offset away, so a moved near end could pass as a moved zero.
@@ -61,7 +61,7 @@ def one_end_gap(pair: Comparison, ref: Ref, written: Numbers, theirs: Numbers) -
     if ref.kind != "joint" or len(written) != 2:
         return 0.0
     link, other = pair.a.links[ref.number], pair.b.links[pair.witness.links[ref.number].b]
-    moved = [(a, b) for a, b in zip(written, theirs, strict=True) if a != b]
+    moved = [(a, b) for a, b in zip(written, points_b, strict=True) if a != b]
     is_placed_alike = (
         link.ref == other.ref
         and np.array_equal(link.axis, other.axis)

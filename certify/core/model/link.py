@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass
 from functools import cached_property
 
 import numpy as np
 
 from certify import spatial
+from certify.core.model.layers import Layer
 from certify.core.model.part import Source
 from certify.core.model.parts import SCALAR_JOINTS, Joint
+from certify.core.model.quantities import Rule, declarations, quantity
 from certify.spatial import Array
 
 
@@ -17,9 +19,9 @@ from certify.spatial import Array
 class Inertia:
     """Mass, centre of mass, and the inertia tensor about that centre."""
 
-    mass: float
-    com: Array
-    tensor: Array
+    mass: float = quantity("mass", Rule.FIXED, "kg", layer=Layer.INERTIA, default=MISSING)
+    com: Array = quantity("centre of mass", Rule.POINT, "m", layer=Layer.INERTIA, default=MISSING)
+    tensor: Array = quantity("inertia", Rule.TENSOR, "kg m^2", layer=Layer.INERTIA, default=MISSING)
 
     def __post_init__(self) -> None:
         self.com.flags.writeable = self.tensor.flags.writeable = False
@@ -43,6 +45,16 @@ class Inertia:
             arm = spatial.skew(piece.com - com)
             tensor += piece.tensor - piece.mass * arm @ arm
         return Inertia(mass, com, tensor)
+
+    def without(self, piece: Inertia) -> Inertia:
+        """What is left when a piece, given in the same frame, is taken away."""
+        return Inertia.total([self, Inertia(-piece.mass, piece.com, -piece.tensor)])
+
+    @property
+    def is_physical(self) -> bool:
+        """Whether a real body can have it: positive, with no moment above the sum of the others."""
+        low, middle, high = self.principal[0].tolist()
+        return self.mass > 0 and low > 0 and low + middle >= high
 
     @cached_property
     def principal(self) -> tuple[Array, Array]:
@@ -74,8 +86,10 @@ class Link:
     name: str
     parent: int
     joint: Joint
-    parent_from_link: Array
-    axis: Array
+    parent_from_link: Array = quantity(
+        "joint position", Rule.POSE, "m", layer=Layer.KINEMATICS, default=MISSING
+    )
+    axis: Array = quantity("joint axis", Rule.AXIS, layer=Layer.KINEMATICS, default=MISSING)
     ref: float
     inertia: Inertia
     anchor_in_body: Array
@@ -113,3 +127,7 @@ class Link:
         """`parent_from_link` with a hinge or slide at this position."""
         motion = self.motion(position)
         return self.parent_from_link if motion is spatial.EYE4 else self.parent_from_link @ motion
+
+
+MASS, CENTRE, TENSOR = declarations(Inertia).values()
+PLACEMENT, AXIS = declarations(Link).values()

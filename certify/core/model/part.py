@@ -68,13 +68,14 @@ class Mount:
 
 
 class Reading(NamedTuple):
-    """One quantity as a particular part has it."""
+    """One quantity as a particular part has it. `key` names an entry of a table."""
 
     label: str
     layer: Layer
     unit: str
     declared: Quantity
     value: Value | None
+    key: Hashable = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -118,16 +119,15 @@ class Part:
         """The declarations, each with its field, its layer and one unit."""
         key = type(self), self.variant
         if key not in _RESOLVED:
-            entries = declarations(type(self)).items()
-            _RESOLVED[key] = tuple(self._resolved(name, declared) for name, declared in entries)
+            _RESOLVED[key] = tuple(map(self._resolved, declarations(type(self)).values()))
         return _RESOLVED[key]
 
-    def _resolved(self, name: str, declared: Quantity) -> Quantity:
+    def _resolved(self, declared: Quantity) -> Quantity:
         declared = self.adjusted(declared)
         unit = declared.unit
         if isinstance(unit, Units):
             unit = getattr(unit, self.motion) if self.motion else ""
-        return replace(declared, field=name, layer=declared.layer or self.home, unit=unit)
+        return replace(declared, layer=declared.layer or self.home, unit=unit)
 
     def readings(self) -> Iterator[Reading]:
         """Every quantity with its value, and every entry of a table."""
@@ -141,13 +141,13 @@ class Part:
             yield Reading(declared.label, layer, unit, declared, value)
             return
         for key, entry in value.items():
-            yield Reading(declared.label.format(key), layer, unit, declared, entry)
+            yield Reading(declared.label.format(key), layer, unit, declared, entry, key)
 
     def numbers_named(self, label: str) -> Numbers:
         """The numbers of the quantity that a gap names; none if it is no quantity of this part."""
-        likely = (own for own in self.quantities if own.is_table or own.label == label)
+        likely = (each for each in self.quantities if each.is_table or each.label == label)
         readings = (reading for declared in likely for reading in self.readings_of(declared))
-        return next((numbers_of(own.value) for own in readings if own.label == label), ())
+        return next((numbers_of(each.value) for each in readings if each.label == label), ())
 
     def changed(self, **values: Any) -> Self:
         """`dataclasses.replace`, at a tenth of its cost. The search calls this very often."""

@@ -5,7 +5,7 @@ Comparing, applying a map and canonicalising all work from these declarations.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -39,8 +39,14 @@ class Rule(Enum):
     CONTROL = auto()
     #: Ascending rates of an actuator's input, which turn with it but have no zero to shift.
     RATE = auto()
-    #: A pose of a ball or free joint's link in its parent.
+    #: A pose of a link in its parent.
     POSE = auto()
+    #: A point in a link's frame.
+    POINT = auto()
+    #: A direction in a link's frame, which turns with its joint's sign.
+    AXIS = auto()
+    #: A symmetric matrix in a link's frame.
+    TENSOR = auto()
     #: Coefficients that mix the conventions of several parts.
     LAW = auto()
 
@@ -91,7 +97,10 @@ def quantity(
     feature: Feature | None = None,
     default: Any = None,
 ) -> Any:
-    """Declare a field of a part as a quantity. `Quantity` explains the arguments."""
+    """Declare a field as a quantity. `Quantity` explains the arguments.
+
+    With `default=dataclasses.MISSING` the field must be given.
+    """
     declared = Quantity(label, layer, unit, rule, absent, floor, feature)
     if declared.is_table:
         return field(default_factory=dict, metadata={"quantity": declared})
@@ -99,9 +108,9 @@ def quantity(
 
 
 def declarations(part_class: type) -> dict[str, Quantity]:
-    """The quantities of a class of parts, by the name of their field."""
+    """The quantities of a class, by the name of their field."""
     return {
-        entry.name: entry.metadata["quantity"]
+        entry.name: replace(entry.metadata["quantity"], field=entry.name)
         for entry in fields(part_class)
         if "quantity" in entry.metadata
     }
