@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
-import zipfile
 from collections.abc import Iterator
-from importlib import resources
 from typing import Any
 
 from certify.core.kernel.comparison import Comparison
 from certify.formats.pairing import Loaded
-from certify.report import terminal
+from certify.report import terminal, viewer
 from certify.report.html import render
 from certify.report.model import Report
 from certify.report.scene import scene
@@ -43,18 +41,9 @@ def page(
         summary=summary,
         rows=list(_rows(pair, marked)),
         scene=scene(report, pair, loaded.a, loaded.b),
-        three=_three_js(),
+        scripts=viewer.scripts("check.js"),
         plot=rollout and _plot(*rollout),
     )
-
-
-def _three_js() -> str:
-    """The library that opens the script of trimesh's own viewer, with its licence."""
-    packed = resources.files("trimesh").joinpath("resources/templates/viewer.zip")
-    with packed.open("rb") as stream, zipfile.ZipFile(stream) as archive:
-        text = archive.read("viewer.html.template").decode()
-    script = text.partition("<script>")[2]
-    return script[: script.rindex("(function()", 0, script.index("class TrackballControls"))]
 
 
 def _rows(pair: Comparison, marked: set[tuple[str, str, str]]) -> Iterator[dict[str, Any]]:

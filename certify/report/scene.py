@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from certify import spatial
 from certify.core.kernel.comparison import Comparison
@@ -12,7 +12,7 @@ from certify.core.model.mechanism import Mechanism
 from certify.files import Json
 from certify.formats.description import Description
 from certify.report.model import Difference, Report
-from certify.report.solids import Solids
+from certify.report.viewer.solids import Solids, flat
 from certify.spatial import Array
 
 
@@ -36,13 +36,10 @@ def scene(report: Report, pair: Comparison, a: Description, b: Description) -> J
     poses_a = _poses_of_a(pair, a.mechanism, b.mechanism, drives_a, listed)
     poses_b = [link.parent_from_link for link in b.mechanism.links]
     solids = Solids()
-    shapes = [solids.of(side) for side in (a, b)]
+    robots = [_driven(solids, a, poses_a, drives_a), _driven(solids, b, poses_b, drives_b)]
     gravity = b.mechanism.gravity
     return {
-        "robots": [
-            {"links": list(_links(a.mechanism, poses_a, drives_a)), "shapes": shapes[0]},
-            {"links": list(_links(b.mechanism, poses_b, drives_b)), "shapes": shapes[1]},
-        ],
+        "robots": robots,
         "sliders": listed,
         "meshes": solids.meshes(),
         "up": [0, 0, 1] if gravity is None else (-gravity).tolist(),
@@ -94,14 +91,16 @@ def _poses_of_a(
     return local
 
 
-def _links(robot: Mechanism, poses: list[Array], drives: dict[str, Drive]) -> Iterator[Json]:
-    for link, pose in zip(robot.links, poses, strict=True):
-        drawn: Json = {"parent": link.parent, "pose": pose.round(7).ravel().tolist()}
-        drawn |= {"type": link.type, "axis": link.axis.tolist(), "com": link.inertia.com.tolist()}
+def _driven(
+    solids: Solids, side: Description, poses: list[Array], drives: dict[str, Drive]
+) -> Json:
+    robot = solids.robot(side)
+    for link, drawn, pose in zip(side.mechanism.links, robot["links"], poses, strict=True):
+        drawn["pose"] = flat(pose)
         if link.is_scalar:
             slider, sign, offset = drives[link.joint.name]
-            drawn["drive"] = {"slider": slider, "sign": sign, "offset": offset - link.ref}
-        yield drawn
+            drawn["drive"] = {"slider": slider, "sign": sign, "offset": offset}
+    return robot
 
 
 def _lit(robot: Mechanism, finding: Sequence[Difference], side: str) -> list[int]:
