@@ -11,6 +11,7 @@ from certify.files import Json
 from certify.report.findings import grouped
 
 if TYPE_CHECKING:
+    from certify.core.alignment import Alignment
     from certify.core.gauge.map import GaugeMap, JointMap
     from certify.core.kernel.judge import Proof
     from certify.core.kernel.obligations import Finding
@@ -119,6 +120,7 @@ class Report:
         assumptions: What the verdict takes on trust.
         notes: Disagreements that never change the verdict.
         changes: The conventions that the map changes.
+        alignment: How the two mechanisms correspond. It is not part of the JSON.
     """
 
     verdict: ClassVar[str]
@@ -137,6 +139,7 @@ class Report:
     notes: tuple[str, ...] = ()
     differences: tuple[Difference, ...] = ()
     changes: tuple[ConventionChange, ...] = ()
+    alignment: Alignment | None = field(default=None, repr=False, compare=False)
 
     @property
     def findings(self) -> list[list[Difference]]:
