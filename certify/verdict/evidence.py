@@ -11,6 +11,7 @@ import numpy as np
 from lxml import etree
 
 import certify
+from certify import files
 from certify.core.gauge.derive import gauge_map
 from certify.core.gauge.map import GaugeMap
 from certify.core.kernel.comparison import Comparison
@@ -19,9 +20,12 @@ from certify.core.model.layers import Layer
 from certify.core.model.part import Ref
 from certify.core.model.parts import Actuator, Sensor
 from certify.files import Json
+from certify.formats import xml
+from certify.formats.compiled import novelty
 from certify.formats.description import Description, quiet_mujoco
-from certify.formats.format import URDF
+from certify.formats.format import MJCF, URDF
 from certify.formats.pairing import Loaded
+from certify.formats.xml import Element
 from certify.spatial import Array
 from certify.verdict.oracles import aside, omissions
 from certify.verdict.oracles.answers import Reading
@@ -59,8 +63,10 @@ def unsupported(loaded: Loaded, layers: Collection[Layer]) -> str | None:
     for side in (loaded.a, loaded.b):
         for layer, what in side.mechanism.unsupported:
             if layer in layers:
-                way_out = f". Leave out the layer {layer} with --only" * (layer != Layer.KINEMATICS)
-                return f"{side.path} cannot be compared in full: {what}{way_out}"
+                reason = f"{side.path} cannot be compared in full: {what}"
+                if layer != Layer.KINEMATICS:
+                    reason += f". Leave out the layer {layer} with --only"
+                return reason
     return None
 
 
@@ -89,6 +95,8 @@ def gathered(loaded: Loaded, judgement: Judgement, seed: int) -> Evidence:
     if len(readings) == 2:
         tolerance = judgement.proof.claims()["tolerance"]
         misread += omissions.objections(pair, readings["a"], readings["b"], tolerance)
+    if unknown := novelty.objection(loaded.a.model, loaded.b.model, _mjcf_documents(loaded)):
+        misread.append(unknown)
     versions = {"mujoco": mujoco.__version__, **found.versions, "numpy": np.__version__}
     evidence = {
         "witness": pair.witness.to_json(),
@@ -100,6 +108,17 @@ def gathered(loaded: Loaded, judgement: Judgement, seed: int) -> Evidence:
     }
     grade = "exact" if found.exact else "bounded"
     return Evidence(gauge, grade, evidence, [*misread, *found.objections])
+
+
+def _mjcf_documents(loaded: Loaded) -> Iterator[Element]:
+    """The XML that MuJoCo's parser may have read. Attached models are no part of a `root`."""
+    for side in (loaded.a, loaded.b):
+        if side.root is not None:
+            yield side.root
+        for path in side.files.paths[1:] if side.format == MJCF else ():
+            text = side.files.disk.read(path, files.MAX_ASSET_BYTES)
+            if b"<mujoco" in text:
+                yield xml.parse(text, path)
 
 
 def _second_reading(side: Description) -> Reading:

@@ -12,6 +12,7 @@ from certify.core.model.layers import Layer
 from certify.core.model.part import Mount, Ref
 from certify.core.model.parts import NOWHERE, Actuator
 from certify.core.model.quantities import Interval, Numbers
+from certify.formats.compiled import versions
 from certify.formats.compiled.shapes import frame_mount, point_mount
 from certify.formats.compiled.skeleton import Skeleton, word
 
@@ -26,7 +27,8 @@ _LAST_GROUP = 30
 
 
 def actuators(skeleton: Skeleton) -> tuple[Actuator, ...]:
-    return tuple(_actuator(skeleton, index) for index in range(skeleton.model.nactuator))
+    count = versions.actuator_count(skeleton.model)
+    return tuple(_actuator(skeleton, index) for index in range(count))
 
 
 def _actuator(skeleton: Skeleton, index: int) -> Actuator:
@@ -144,10 +146,13 @@ def _with_transmission(skeleton: Skeleton, index: int, part: Actuator) -> Actuat
         point = site[:3, 3] if any(gear[:3]) else None
         return replace(part, mounts=(Mount(LAYER, "gear", link, point, wrench, "signed"),))
     if part.type in ("site", "so3") and other >= 0:
-        own = frame_mount(LAYER, "site", *skeleton.frame("site", target))
+        moved = frame_mount(LAYER, "site", *skeleton.frame("site", target))
         reference = frame_mount(LAYER, "reference site", *skeleton.frame("site", other))
-        part = replace(part, site_gears=dict(enumerate(gear, 1)), mounts=(own, reference))
+        part = replace(part, site_gears=dict(enumerate(gear, 1)), mounts=(moved, reference))
         return part if any(gear[:3]) else _on_a_circle(skeleton, index, part)
+    if part.type not in ("joint", "jointinparent", "so3"):
+        skeleton.cannot_compare(LAYER, f"actuator {part.name!r} has the transmission {part.type}")
+        return part
     link = skeleton.link_of_joint[target]
     joint = word(mujoco.mjtJoint, skeleton["jnt_type"][target])
     part = replace(part, refs=(Ref("joint", link),))
@@ -162,6 +167,8 @@ def _on_a_circle(skeleton: Skeleton, index: int, part: Actuator) -> Actuator:
 
     It goes by the types of the law, and by the gain being exactly the stiffness.
     """
+    if not versions.WRAPS_SET_POINTS:
+        return part
     if not (part.gain and part.bias and part.gain[0] and part.gain[0] == -part.bias[1]):
         return part
     gain_type = word(mujoco.mjtGain, skeleton["actuator_gaintype"][index])

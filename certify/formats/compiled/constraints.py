@@ -10,6 +10,7 @@ from certify import spatial
 from certify.core.model.layers import Layer
 from certify.core.model.part import NO_VECTORS, Mount, Ref
 from certify.core.model.parts import Equality, Tendon
+from certify.formats.compiled import versions
 from certify.formats.compiled.joints import with_spring
 from certify.formats.compiled.shapes import point_mount
 from certify.formats.compiled.skeleton import Skeleton, word
@@ -27,7 +28,7 @@ def _tendon(skeleton: Skeleton, tendon: int) -> Tendon:
     part = Tendon(
         name=skeleton.name("tendon", tendon),
         source=skeleton.source("tendon", tendon),
-        type=word(mujoco.mjtTendon, skeleton["tendon_type"][tendon]),
+        type="fixed" if versions.is_fixed_tendon(skeleton.model, tendon) else "spatial",
         range=bounds,
         limit_margin=skeleton["tendon_margin"][tendon] if bounds else None,
         limit_solref=skeleton.numbers("tendon_solref_lim", tendon) if bounds else None,
@@ -48,10 +49,10 @@ def _tendon(skeleton: Skeleton, tendon: int) -> Tendon:
     wraps = range(first, first + skeleton["tendon_num"][tendon])
     if part.type == "fixed":
         return _summed(skeleton, part, wraps)
-    part = replace(part, pulls_only=rest[0] == 0 < rest[1])
+    part = replace(part, pulls_only=versions.CABLES_ONLY_PULL and rest[0] == 0 < rest[1])
     steps = {word(mujoco.mjtWrap, skeleton["wrap_type"][wrap]) for wrap in wraps}
-    if "spool" in steps:
-        skeleton.cannot_compare(LAYER, f"tendon {part.name!r} winds on a spool")
+    for step in sorted(steps - {"site", "pulley", "sphere", "cylinder"}):
+        skeleton.cannot_compare(LAYER, f"tendon {part.name!r} winds on a {step}")
     if rubs := any(skeleton["wrap_capstan"][wrap] for wrap in wraps):
         part = replace(part, tension_reference=skeleton["tendon_tensionref"][tendon])
     turned = None if rubs or "pulley" in steps else _routed(skeleton, part, wraps[::-1])
@@ -138,7 +139,10 @@ def _attachment(skeleton: Skeleton, index: int, part: Equality) -> Equality:
         if part.type == "weld":
             local = [spatial.pose(spatial.rotation_of(data[6:10]), data[3:6]), local[0]]
         placed = [skeleton.bodies[body] for body in ends]
-        frames = [(b.link, b.link_from_body @ own) for b, own in zip(placed, local, strict=True)]
+        frames = [
+            (body.link, body.link_from_body @ body_from_anchor)
+            for body, body_from_anchor in zip(placed, local, strict=True)
+        ]
 
     def between(first: tuple[int, spatial.Array], second: tuple[int, spatial.Array]) -> Equality:
         mounts = point_mount(LAYER, "first anchor", *first), point_mount(LAYER, "anchor", *second)

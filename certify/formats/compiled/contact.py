@@ -47,7 +47,7 @@ def _geom(skeleton: Skeleton, geom: int) -> Geom:
         solimp=skeleton.numbers("geom_solimp", geom),
         margin=skeleton["geom_margin"][geom],
         gap=skeleton["geom_gap"][geom],
-        adhesion=skeleton["geom_adhesion"][geom],
+        adhesion=skeleton.optional("geom_adhesion", geom),
     )
 
 
@@ -74,7 +74,7 @@ def _pair(skeleton: Skeleton, pair: int) -> Pair:
         solimp=skeleton.numbers("pair_solimp", pair),
         margin=skeleton["pair_margin"][pair],
         gap=skeleton["pair_gap"][pair],
-        adhesion=skeleton["pair_adhesion"][pair],
+        adhesion=skeleton.optional("pair_adhesion", pair),
     )
     return replace(part, turned=replace(part, refs=part.refs[::-1]))
 

@@ -1,7 +1,8 @@
 """Every field of MuJoCo's compiled model, classed by name, so that none is overlooked.
 
-The tests fail if MuJoCo has a field that is not here, and if changing a compared number by itself
-goes unnoticed.
+The lists cover every version from 3.8 to 4.2. The tests fail if the installed one has a field that
+is not here, and if changing a compared number by itself goes unnoticed. `novelty` guards users
+whose MuJoCo is newer.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ COMPARED = (
     *_fields("jnt_", "stiffness stiffnesspoly springyield range actfrcrange margin"),
     *_fields("dof_", "solref solimp frictionloss armature damping dampingpoly length"),
     *_fields("geom_", "type contype conaffinity condim bodyid dataid priority solref solimp size"),
-    *_fields("geom_", "pos quat friction margin gap surfacevel adhesion fluid"),
+    *_fields("geom_", "pos quat friction margin gap surfacevel adhesion fluid solmix"),
     *_fields("site_", "type bodyid dataid size pos quat"),
     *_fields("mesh_", "vert face graph"),
     *_fields("hfield_", "size nrow ncol data"),
@@ -123,6 +124,11 @@ UNSUPPORTED = (
     *_fields("flexedge_", "length0 invweight0 rigid J_rownnz J_rowadr J_colind"),
     *_fields("", "efmC_perm plugin body_plugin geom_plugin flexvert_weight0 flexelem_weight0"),
     *_fields("", "actuator_plugin sensor_plugin"),
+    *_fields("n", "Jfv efm0L efm0dof flexevpair"),
+    *_fields("efm0_", "L L_colind L_rowadr L_rownnz dofid"),
+    *_fields("flex_", "bandwidth evpair evpairadr evpairnum internal passive solmix vertedge"),
+    *_fields("flex_", "vertedgeadr vertedgenum vertmetric"),
+    *_fields("flexvert_", "J_colind J_rowadr J_rownnz"),
     *_fields("plugin_", "stateadr statenum attr attradr"),
 )
 

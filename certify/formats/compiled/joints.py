@@ -64,7 +64,7 @@ def with_spring(part: C, skeleton: Skeleton, prefix: str, index: int) -> C:
         stiffness=linear,
         quadratic_stiffness=quadratic,
         cubic_stiffness=cubic,
-        spring_yield=skeleton[f"{prefix}_springyield"][index],
+        spring_yield=skeleton.optional(f"{prefix}_springyield", index),
     )
 
 

@@ -9,6 +9,7 @@ from certify import spatial
 from certify.core.model.layers import Layer
 from certify.core.model.part import NO_VECTORS, Mount
 from certify.core.model.parts import Load, Options
+from certify.formats.compiled import versions
 from certify.formats.compiled.shapes import shape
 from certify.formats.compiled.skeleton import Skeleton, word
 
@@ -30,8 +31,7 @@ CHOICES = {
     "cone": mujoco.mjtCone,
     "jacobian": mujoco.mjtJacobian,
     "solver": mujoco.mjtSolver,
-    "fricmix": mujoco.mjtFricMix,
-    "solmix": mujoco.mjtSolMix,
+    **versions.MIXING_RULES,
 }
 OVERRIDES = ("o_margin", "o_solref", "o_solimp", "o_friction")
 

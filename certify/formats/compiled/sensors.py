@@ -103,13 +103,13 @@ def _aimed(skeleton: Skeleton, part: Sensor, subject: Ref, reference: Ref) -> Se
         readout = ("point" if type_ == "subtreecom" else "vector",)
         return _over_subtree(skeleton, replace(part, readout=readout), index)
     if type_ == "touch":
-        return _on_own_body(skeleton, _with_shape(skeleton, part, subject, "site"), index)
+        return _on_body_of(skeleton, _with_shape(skeleton, part, subject, "site"), index)
     if type_ == "rangefinder":
         link, site = skeleton.frame(*subject)
         ray = Mount(LAYER, "ray", link, site[:3, 3], site[:3, 2][None])
         body, seen = skeleton["site_bodyid"][index], _visible(skeleton)
-        own = {Ref("target", n) for n, g in enumerate(seen) if skeleton["geom_bodyid"][g] == body}
-        groups = {"ignored surfaces": frozenset(own)}
+        on_body = [n for n, geom in enumerate(seen) if skeleton["geom_bodyid"][geom] == body]
+        groups = {"ignored surfaces": frozenset(Ref("target", number) for number in on_body)}
         return replace(part, mounts=(ray,), groups=groups, readout=_fields(part, _RAY_DATA))
     if type_ == "insidesite" and not part.settings[0]:
         part = replace(part, mounts=(point_mount(LAYER, "object", *skeleton.frame(*subject)),))
@@ -145,7 +145,7 @@ def _with_shape(skeleton: Skeleton, part: Sensor, target: Ref, label: str) -> Se
     )
 
 
-def _on_own_body(skeleton: Skeleton, part: Sensor, site: int) -> Sensor:
+def _on_body_of(skeleton: Skeleton, part: Sensor, site: int) -> Sensor:
     body = skeleton["site_bodyid"][site]
     return replace(part, groups={"geoms": skeleton.colliders_on(range(body, body + 1))})
 

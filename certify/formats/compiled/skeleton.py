@@ -16,6 +16,7 @@ from certify.core.model.link import Inertia
 from certify.core.model.mechanism import Body, Unsupported
 from certify.core.model.part import Ref, Source
 from certify.core.model.quantities import ENDLESS, Interval
+from certify.formats.compiled import versions
 from certify.spatial import Array
 
 #: Brackets the name that the reader gives to a part which has none. An invisible separator.
@@ -94,7 +95,7 @@ class Skeleton:
     def __getitem__(self, field: str) -> list[Any]:
         """A field of the model as nested lists, which are much quicker to index."""
         if field not in self._lists:
-            self._lists[field] = getattr(self.model, field).tolist()
+            self._lists[field] = versions.field(self.model, field).tolist()
         return self._lists[field]
 
     def anchor(self, joint: int) -> Array:
@@ -118,6 +119,10 @@ class Skeleton:
         if marked := re.search(f"{UNNAMED}.*{UNNAMED}", name):
             name = marked[0]
         return self.origins.sources.get((element or kind, name))
+
+    def optional(self, field: str, index: int) -> Any:
+        """One entry of a field; None if this version of MuJoCo lacks the field."""
+        return self[field][index] if versions.has(field) else None
 
     def numbers(self, field: str, index: int) -> tuple[Any, ...]:
         """One row of a field."""
@@ -162,8 +167,8 @@ class Skeleton:
         if body in self.origins.inertias:
             return self.origins.inertias[body].moved(self.bodies[body].link_from_body)
         principal = np.diag(self["body_inertia"][body])
-        own = Inertia(self["body_mass"][body], spatial.ORIGIN, principal)
-        return own.moved(self.frame("body", body)[1])
+        in_principal_axes = Inertia(self["body_mass"][body], spatial.ORIGIN, principal)
+        return in_principal_axes.moved(self.frame("body", body)[1])
 
     def subtree(self, root: int) -> range:
         """A body and all below it, which MuJoCo numbers consecutively."""

@@ -56,7 +56,7 @@ def twins(pair: Comparison, models: Models) -> Models:
     first, second = (copy.copy(model) for model in models)
     if Layer.OPTIONS not in pair.layers:
         for model in (first, second):
-            model.opt = mujoco.MjOption()
+            mujoco.mj_defaultOption(model.opt)
             model.opt.timestep = models[0].opt.timestep
         first.opt.gravity = models[0].opt.gravity
         second.opt.gravity = pair.witness.links[0].b_from_a[:3, :3] @ first.opt.gravity
