@@ -9,6 +9,7 @@ import numpy as np
 
 from certify import spatial
 from certify.align import rearranging
+from certify.core.alignment import View
 from certify.core.gauge.witness import Witness
 from certify.core.model.mechanism import Mechanism
 from certify.spatial import Array
@@ -43,7 +44,7 @@ class Extras:
         extra = set(self.links)
         return [index for index in range(len(self.mechanism.links)) if index not in extra]
 
-    def without(self) -> Mechanism:
+    def without(self) -> View:
         return rearranging.holding(self.mechanism, self.held, self.dropped)
 
 

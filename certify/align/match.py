@@ -1,10 +1,11 @@
-"""`match`: the best witness between two mechanisms, whether or not they are the same."""
+"""`match`: the best alignment of two mechanisms, whether or not they are the same."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 from certify.align import doubts, extras, parts, rearranging
 from certify.align.exact import Attempt, exact
@@ -14,12 +15,12 @@ from certify.align.pairings import Pairing, poorly_paired
 from certify.align.problem import Problem
 from certify.align.rough import RoughSearch
 from certify.align.welds import ways_to_leave_out
+from certify.core.alignment import Alignment, View
 from certify.core.gauge.witness import Witness
-from certify.core.kernel.comparison import relative
+from certify.core.kernel.comparison import Comparison, relative
 from certify.core.kernel.obligations import audit
 from certify.core.model.layers import Layer
-from certify.core.model.link import Link
-from certify.core.model.mechanism import Mechanism
+from certify.core.model.part import Ref
 
 #: Another arrangement of B is taken if it earns this much more in the rough search.
 _CLEARLY_BETTER = 0.05
@@ -34,76 +35,51 @@ _MAX_ROOTS, _LIKE_MASS = 3, 0.1
 _MAX_SLIDES, _MAX_RUNS = 3, 6
 
 
-@dataclass(frozen=True, eq=False)
-class Rearranged:
-    """The mechanisms that a witness is between, where those are not the ones that were given.
-
-    Attributes:
-        extra: The links of A, and of B, whose joints the other lacks.
-        whole: Nothing was cut off, so that every body was compared.
-        how: What was done to B besides, as a clause.
-    """
-
-    a: Mechanism
-    b: Mechanism
-    extra: tuple[list[Link], list[Link]]
-    whole: bool = True
-    how: str | None = None
+class Views(NamedTuple):
+    a: View
+    b: View
 
 
-@dataclass(frozen=True, eq=False)
-class Match:
-    """A witness, with what the search has to say about it.
-
-    Attributes:
-        symmetries: How many discrete maps do as well, this one included.
-        counted: Whether that is all of them, or only those that were tried.
-        doubt: Why a map might exist although this one fails.
-        guesses: For links of A, which of `sign` and `zero` nothing settles.
-    """
-
-    witness: Witness
-    symmetries: int = 1
-    counted: bool = True
-    doubt: str | None = None
-    guesses: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
-    rearranged: Rearranged | None = None
-
-
-def match(problem: Problem, every_layer: tuple[Layer, ...] = ()) -> Match:
+def match(problem: Problem, every_layer: tuple[Layer, ...] = ()) -> Alignment:
     """`every_layer`: those that can be compared. They choose among maps that the others allow."""
     attempt = exact(problem)
-    wider = (
-        replace(problem, layers=every_layer) if set(every_layer) > set(problem.layers) else problem
-    )
+    wider = problem
+    if set(every_layer) > set(problem.layers):
+        wider = replace(problem, layers=every_layer)
     if attempt and attempt.holds:
         is_unique = attempt.symmetries == 1 and not attempt.search.proposer.loose
-        witness = (
-            attempt.pair.witness if is_unique or wider is problem else _natural(wider, attempt)
-        )
-        return Match(witness, attempt.symmetries, attempt.counted)
-    found, rearranged = _nearest(wider, attempt.pair.witness if attempt else None)
-    own = replace(problem, a=found.pair.a, b=found.pair.b)
-    pair = (
-        found.pair
-        if wider is problem
-        else parts.completed(own, Witness(found.pair.witness.links))[0]
-    )
-    failures = found.failures if wider is problem else audit(pair, problem.tolerance).failures
-    doubt = (
-        doubts.reason_to_doubt(problem, attempt, failures) if failures and not rearranged else None
-    )
+        witness = attempt.pair.witness
+        if not is_unique and wider is not problem:
+            witness = _natural(wider, attempt)
+        return _counted(problem.comparison(witness), attempt)
+
+    found, views = _nearest(wider, attempt.pair.witness if attempt else None)
+    pair, failures = found.pair, found.failures
+    if wider is not problem:
+        narrow = replace(problem, a=pair.a, b=pair.b)
+        pair, _ = parts.completed(narrow, Witness(pair.witness.links))
+        failures = audit(pair, problem.tolerance).failures
+    doubt = None
+    if failures and pair.a is problem.a and pair.b is problem.b:
+        doubt = doubts.reason_to_doubt(problem, attempt, failures)
+    guesses = {
+        views.a.as_read(Ref("joint", index)).number: words for index, words in found.guesses.items()
+    }
     symmetries = 1 + len(found.rivals)
-    return Match(pair.witness, symmetries, symmetries <= 2, doubt, found.guesses, rearranged)
+    return Alignment(views.a, views.b, pair, guesses, symmetries, symmetries <= 2, doubt)
 
 
-def completed(problem: Problem, witness: Witness) -> Match:
+def completed(problem: Problem, witness: Witness) -> Alignment:
     """Finish a witness that pairs the links already. The search only counts its equals."""
     pair, _ = parts.completed(problem, witness)
     attempt = exact(problem)
-    if attempt is None:
-        return Match(pair.witness)
-    return Match(pair.witness, attempt.symmetries, attempt.counted)
+    return _counted(pair, attempt) if attempt else Alignment.of(pair)
+
+
+def _counted(pair: Comparison, attempt: Attempt) -> Alignment:
+    return replace(
+        Alignment.of(pair), symmetries=attempt.symmetries, symmetries_complete=attempt.counted
+    )
 
 
 def _natural(wider: Problem, attempt: Attempt) -> Witness:
@@ -125,21 +101,14 @@ def _whole_pairings(rough: RoughSearch) -> list[Pairing]:
     return [own for own in rough.pairings(MAX_PAIRINGS) if counts == {len(own.partners)}]
 
 
-def _nearest(problem: Problem, seed: Witness | None) -> tuple[Nearest, Rearranged | None]:
-    rough = RoughSearch(problem)
+def _nearest(problem: Problem, seed: Witness | None) -> tuple[Nearest, Views]:
+    rough, views = RoughSearch(problem), Views(View.of(problem.a), View.of(problem.b))
     if seed:
-        return nearest(rough, _whole_pairings(rough), seed), None
-    rough, how, bases = _best_arrangement(rough)
+        return nearest(rough, _whole_pairings(rough), seed), views
+    rough, views = _best_arrangement(rough, views)
     options = [_with_extras(rough, pairing) for pairing in ways_to_leave_out(_reopened(rough))]
-    found, sides = min(options, key=lambda option: option[0].standing)
-    own, theirs = (
-        [*base, *(side.mechanism.links[n] for n in side.links)]
-        for base, side in zip(bases, sides, strict=True)
-    )
-    if not (own or theirs or how):
-        return found, None
-    whole = not sides[0].dropped and not sides[1].dropped
-    return found, Rearranged(found.pair.a, found.pair.b, (own, theirs), whole, how)
+    found, shared = min(options, key=lambda option: option[0].standing)
+    return found, Views(views.a.followed_by(shared.a), views.b.followed_by(shared.b))
 
 
 def _reopened(rough: RoughSearch) -> RoughSearch:
@@ -155,57 +124,74 @@ def _reopened(rough: RoughSearch) -> RoughSearch:
     return other if other.gain > rough.gain + _CLEARLY_BETTER else rough
 
 
-def _with_extras(rough: RoughSearch, pairing: Pairing) -> tuple[Nearest, tuple[Extras, Extras]]:
+def _with_extras(rough: RoughSearch, pairing: Pairing) -> tuple[Nearest, Views]:
     """The nearest map of the joints that a pairing shares, and what it leaves out."""
-    sides = extras.extras_of(rough.problem.a, rough.problem.b, pairing.partners)
+    problem = rough.problem
+    sides = extras.extras_of(problem.a, problem.b, pairing.partners)
     if not sides[0].links and not sides[1].links:
-        return nearest(rough, _whole_pairings(rough) or [pairing]), sides
-    found = _without_extras(rough.problem, pairing, sides)
-    if extras.solve_positions(*sides, found.pair.witness, rough.problem.tolerance):
-        found = _without_extras(rough.problem, pairing, sides)
-    return found, sides
+        found = nearest(rough, _whole_pairings(rough) or [pairing])
+        return found, Views(View.of(problem.a), View.of(problem.b))
+    found, views = _without_extras(problem, pairing, sides)
+    if extras.solve_positions(*sides, found.pair.witness, problem.tolerance):
+        return _without_extras(problem, pairing, sides)
+    return found, views
 
 
-def _without_extras(problem: Problem, pairing: Pairing, sides: tuple[Extras, Extras]) -> Nearest:
-    shared = RoughSearch(replace(problem, a=sides[0].without(), b=sides[1].without()))
-    own, theirs = ({old: new for new, old in enumerate(side.kept)} for side in sides)
+def _without_extras(
+    problem: Problem, pairing: Pairing, sides: tuple[Extras, Extras]
+) -> tuple[Nearest, Views]:
+    views = Views(sides[0].without(), sides[1].without())
+    shared = RoughSearch(replace(problem, a=views.a.compared, b=views.b.compared))
     renumbered = Pairing(
-        {own[a]: theirs[b] for a, b in pairing.partners.items()},
-        {own[a]: frames for a, frames in pairing.frames.items()},
+        {views.a.joints[a]: views.b.joints[b] for a, b in pairing.partners.items()},
+        {views.a.joints[a]: frames for a, frames in pairing.frames.items()},
     )
-    return nearest(shared, _whole_pairings(shared) or [renumbered])
+    return nearest(shared, _whole_pairings(shared) or [renumbered]), views
 
 
-def _best_arrangement(rough: RoughSearch) -> tuple[RoughSearch, str | None, list[list[Link]]]:
-    """The search on the trees that are most alike; what was done to B; and the bases held still."""
-    problem, how = rough.problem, None
-    roots = [
-        [n for n in side.children[0] if side.links[n].type == "free"]
-        for side in (problem.a, problem.b)
-    ]
-    bases: list[list[Link]] = [[], []]
-    if bool(roots[0]) != bool(roots[1]):  # One robot may float where the other is fixed.
-        side, mechanism = (0, problem.a) if roots[0] else (1, problem.b)
-        root = max(roots[side], key=rough.shapes[side].sizes.__getitem__)
-        fixed = rearranging.holding(mechanism, {root: 0.0})
-        other = RoughSearch(replace(problem, b=fixed) if side else replace(problem, a=fixed))
-        if other.gain > rough.gain + _CLEARLY_BETTER:
-            rough, bases[side] = other, [mechanism.links[root]]
-    elif len(roots[0]) == len(roots[1]) == 1:
-        for root in _likely_roots(problem, roots[0][0], roots[1][0]):
-            if (turned := rearranging.rerooted(problem.b, root)) is not None:
-                other = RoughSearch(replace(problem, b=turned))
-                if other.gain > rough.gain + _CLEARLY_BETTER:
-                    name = problem.b.links[roots[1][0]].name
-                    rough, how = other, f"B is rooted at another link, {name}"
-    for run in itertools.islice(rearranging.slide_runs(rough.problem.b), _MAX_RUNS):
-        start = rough.problem
-        for order in list(itertools.permutations(run))[1:] if len(run) <= _MAX_SLIDES else ():
-            other = RoughSearch(replace(start, b=rearranging.reordered(start.b, run, order)))
-            if other.gain > rough.gain + _CLEARLY_BETTER:
-                names = " and ".join(start.b.links[index].joint.name for index in run)
-                rough, how = other, f"B has the slides {names} in another order"
-    return rough, how, bases
+def _best_arrangement(rough: RoughSearch, views: Views) -> tuple[RoughSearch, Views]:
+    """The search on the trees that are most alike, with the views that give those trees."""
+    problem = rough.problem
+
+    def better(rough: RoughSearch, views: Views, tried: Views) -> tuple[RoughSearch, Views]:
+        search = RoughSearch(replace(problem, a=tried.a.compared, b=tried.b.compared))
+        return (search, tried) if search.gain > rough.gain + _CLEARLY_BETTER else (rough, views)
+
+    for tried in _with_other_bases(rough, views):
+        rough, views = better(rough, views, tried)
+    for run in itertools.islice(rearranging.slide_runs(views.b.compared), _MAX_RUNS):
+        for tried in _with_slides_reordered(views, run):
+            rough, views = better(rough, views, tried)
+    return rough, views
+
+
+def _with_other_bases(rough: RoughSearch, views: Views) -> Iterator[Views]:
+    """One robot may float where the other is fixed, or float by another link."""
+    a, b = rough.problem.a, rough.problem.b
+    roots_a = [index for index in a.children[0] if a.links[index].type == "free"]
+    roots_b = [index for index in b.children[0] if b.links[index].type == "free"]
+    if roots_a and not roots_b:
+        root = max(roots_a, key=rough.shapes[0].sizes.__getitem__)
+        yield views._replace(a=rearranging.holding(a, {root: 0.0}))
+    elif roots_b and not roots_a:
+        root = max(roots_b, key=rough.shapes[1].sizes.__getitem__)
+        yield views._replace(b=rearranging.holding(b, {root: 0.0}))
+    elif len(roots_a) == len(roots_b) == 1:
+        how = f"B is rooted at another link, {b.links[roots_b[0]].name}"
+        for root in _likely_roots(rough.problem, roots_a[0], roots_b[0]):
+            if view := rearranging.rerooted(b, root):
+                yield views._replace(b=replace(view, rearranged=how))
+
+
+def _with_slides_reordered(views: Views, run: list[int]) -> Iterator[Views]:
+    if len(run) > _MAX_SLIDES:
+        return
+    b = views.b.compared
+    names = " and ".join(b.links[index].joint.name for index in run)
+    how = f"B has the slides {names} in another order"
+    for order in list(itertools.permutations(run))[1:]:
+        view = replace(rearranging.reordered(b, run, order), rearranged=how)
+        yield views._replace(b=views.b.followed_by(view))
 
 
 def _likely_roots(problem: Problem, own: int, theirs: int) -> list[int]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from certify import spatial
+from certify.core.alignment import View
 from certify.core.gauge import apply
 from certify.core.gauge.witness import LinkMap, PartMap, Witness
 from certify.core.model.link import Inertia, Link
@@ -36,12 +37,10 @@ class Piece(NamedTuple):
     sign: int = 1
 
 
-def holding(
-    mechanism: Mechanism, held: Mapping[int, float], dropped: Collection[int] = ()
-) -> Mechanism:
+def holding(mechanism: Mechanism, held: Mapping[int, float], dropped: Collection[int] = ()) -> View:
     """Weld some links to their parents, each at a position, and leave others out."""
     if not held and not dropped:
-        return mechanism
+        return View.of(mechanism)
     pieces, numbers = list[Piece](), {-1: -1}
     for index, link in enumerate(mechanism.links):
         if index in held:
@@ -53,7 +52,7 @@ def holding(
     return _rebuilt(mechanism, pieces, held)
 
 
-def rerooted(mechanism: Mechanism, root: int) -> Mechanism | None:
+def rerooted(mechanism: Mechanism, root: int) -> View | None:
     """A floating robot with another link as its root; None if a ball joint lies between."""
     path = [root]
     while mechanism.links[path[-1]].is_scalar:
@@ -84,7 +83,7 @@ def slide_runs(mechanism: Mechanism) -> Iterator[list[int]]:
     return (run for run in runs.values() if len(run) > 1)
 
 
-def reordered(mechanism: Mechanism, run: list[int], order: tuple[int, ...]) -> Mechanism:
+def reordered(mechanism: Mechanism, run: list[int], order: tuple[int, ...]) -> View:
     """The joints of a run of slides in another order."""
     joints = dict(zip(run, order, strict=True))
     pieces = [
@@ -94,9 +93,7 @@ def reordered(mechanism: Mechanism, run: list[int], order: tuple[int, ...]) -> M
     return _rebuilt(mechanism, pieces, {})
 
 
-def _rebuilt(
-    mechanism: Mechanism, pieces: list[Piece], positions: Mapping[int, float]
-) -> Mechanism:
+def _rebuilt(mechanism: Mechanism, pieces: list[Piece], positions: Mapping[int, float]) -> View:
     poses = [spatial.EYE4]
     for index, link in enumerate(mechanism.links[1:], 1):
         poses.append(poses[link.parent] @ link.pose_at(positions.get(index, link.ref)))
@@ -106,14 +103,19 @@ def _rebuilt(
             frame = spatial.inverse(poses[piece.frame]) @ poses[body]
             witness.links[body] = LinkMap(number, spatial.EYE4 if body == piece.frame else frame)
     links = tuple(_link(mechanism, witness, pieces, piece, poses) for piece in pieces)
-    parts = _parts(mechanism, witness, {piece.joint: n for n, piece in enumerate(pieces)})
+    joints = {piece.joint: number for number, piece in enumerate(pieces)}
+    parts = _parts(mechanism, witness, joints)
     geoms = [ref.number for ref in witness.parts if ref.kind == "geom"]
     collides = None if mechanism.collides is None else mechanism.collides[np.ix_(geoms, geoms)]
     if collides is not None:
         collides = collides & ~_neighbours(links, parts["geom"], mechanism)
-    bodies = [body for body in mechanism.bodies if body.link in witness.links]
-    moved = tuple(body._replace(link=witness.links[body.link].b) for body in bodies)
-    return mechanism.with_parts(parts, links=links, collides=collides, bodies=moved, digests=())
+    bodies = tuple(
+        body._replace(link=entry.b, link_from_body=entry.b_from_a @ body.link_from_body)
+        for body in mechanism.bodies
+        if (entry := witness.links.get(body.link))
+    )
+    rebuilt = mechanism.with_parts(parts, links=links, collides=collides, bodies=bodies, digests=())
+    return View(mechanism, rebuilt, witness, joints, dict(positions))
 
 
 def _link(

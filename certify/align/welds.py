@@ -72,7 +72,8 @@ def _with_one_held(rough: RoughSearch, pairing: Pairing) -> Iterator[_Search]:
         sides = [problem.a, problem.b]
         numbers = [list(range(len(mechanism.links))) for mechanism in sides]
         numbers[side].remove(index)
-        sides[side] = rearranging.holding(sides[side], {index: sides[side].links[index].ref})
+        held = {index: sides[side].links[index].ref}
+        sides[side] = rearranging.holding(sides[side], held).compared
         yield _renumbered(RoughSearch(replace(problem, a=sides[0], b=sides[1])), *numbers)
 
 

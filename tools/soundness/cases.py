@@ -14,7 +14,7 @@ from certify.formats.format import Settings
 from certify.formats.load import load
 from certify.formats.mjcf.rewriting import rewritten
 from certify.formats.pairing import paired
-from certify.verdict.deciding import decide
+from certify.verdict.deciding import compare
 from certify.verdict.request import Request
 from soundness.edits import random_edit
 from soundness.trees import random_robot
@@ -67,7 +67,7 @@ def both_cases(seed, folder, robots=()):
         path.write_text(rounded(path.read_text()))
         b = load(path)
     request = Request(matching="structure", counterexample=seed % 10 == 0)
-    reports = [decide(paired(a, side, Settings()), request)[0] for side in (b, edited)]
+    reports = [compare(paired(a, side, Settings()), request) for side in (b, edited)]
     rows = [
         {
             "sort": sort,

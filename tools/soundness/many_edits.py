@@ -13,7 +13,7 @@ from certify.core.model.layers import RANKED
 from certify.formats.format import Settings
 from certify.formats.load import load
 from certify.formats.pairing import paired
-from certify.verdict.deciding import decide, problem_of
+from certify.verdict.deciding import compare, problem_of
 from certify.verdict.request import Request
 from soundness.cases import disguised
 from soundness.trees import random_robot
@@ -232,7 +232,7 @@ def wrongly_blamed(loaded, request, report, edits):
 def case(seed, folder, robots=()):
     a, b, edits, truth = pair_of(seed, folder, robots)
     loaded, request = paired(a, b, Settings()), Request(counterexample=False)
-    report, _ = decide(loaded, request)
+    report = compare(loaded, request)
     outcome, detail = outcome_of(a, report, truth)
     return {
         "seed": seed,

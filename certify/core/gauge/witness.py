@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from certify import spatial
 from certify.core.model.part import Ref
 from certify.files import Json
 from certify.spatial import Array
@@ -25,6 +26,9 @@ class Affine(NamedTuple):
     def linear(self) -> Affine:
         """The change of the coordinate's rate, and of a force along it."""
         return Affine(self.sign)
+
+    def inverse(self) -> Affine:
+        return Affine(self.sign, 0.0 - self.sign * self.offset)
 
 
 class LinkMap(NamedTuple):
@@ -75,6 +79,17 @@ class Witness:
         """A part's counterpart in B."""
         entry = self.links.get(ref.number) if ref.kind == "joint" else self.parts.get(ref)
         return None if entry is None else Ref(ref.kind, entry.b)
+
+    def inverse(self) -> Witness:
+        """The same claim, from B to A."""
+        inverse = Witness()
+        for a, link in sorted(self.links.items(), key=lambda item: item[1].b):
+            a_from_b = spatial.inverse(link.b_from_a)
+            inverse.links[link.b] = LinkMap(a, a_from_b, *link.position.inverse())
+        for (kind, a), part in self.parts.items():
+            offset = part.control.inverse().offset
+            inverse.parts[Ref(kind, part.b)] = part._replace(b=a, control_offset=offset)
+        return inverse
 
     def to_json(self) -> Json:
         links = [

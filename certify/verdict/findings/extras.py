@@ -2,42 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from certify.align.given import Given
-from certify.align.match import Rearranged
+from certify.core.alignment import Alignment, View
 from certify.core.gauge.map import JointMap
 from certify.core.model.layers import Layer
 from certify.core.model.link import Link
 from certify.report.model import Difference
 
 
-def misplaced(rearranged: Rearranged, given: Given) -> list[JointMap]:
+def misplaced(alignment: Alignment, given: Given) -> list[JointMap]:
     """The joints that the user paired, and that hang in other places of the two trees."""
-    scalars = [{link.joint.name for link in side if link.is_scalar} for side in rearranged.extra]
+    extra_in_a = {link.joint.name for link in _extra_links(alignment.a) if link.is_scalar}
+    extra_in_b = {link.joint.name for link in _extra_links(alignment.b) if link.is_scalar}
     return [
         JointMap(a, b, given.signs.get(a, 1), given.offsets.get(a, 0.0))
         for a, b in given.partners.items()
-        if a in scalars[0] and b in scalars[1]
+        if a in extra_in_a and b in extra_in_b
     ]
 
 
-def findings(rearranged: Rearranged, given: Given) -> Iterator[Difference]:
-    moved = misplaced(rearranged, given)
+def findings(alignment: Alignment, given: Given) -> Iterator[Difference]:
+    moved = misplaced(alignment, given)
     for joint in moved:
         words = "among other joints", "than in A"
         yield Difference(
             str(Layer.KINEMATICS), "joint", joint.a, joint.b, "place in the tree", *words
         )
-    paired = {joint.a for joint in moved}, {joint.b for joint in moved}
-    own, theirs = (
-        [link for link in side if link.joint.name not in names]
-        for side, names in zip(rearranged.extra, paired, strict=True)
-    )
-    if own:
-        yield _finding(own[0].name, None, _listed(own), "missing", _source(own[0]), None)
-    if theirs:
-        yield _finding(None, theirs[0].name, "missing", _listed(theirs), None, _source(theirs[0]))
+    if links := _extra_links(alignment.a, but={joint.a for joint in moved}):
+        yield _finding(links[0].name, None, _listed(links), "missing", _source(links[0]), None)
+    if links := _extra_links(alignment.b, but={joint.b for joint in moved}):
+        yield _finding(None, links[0].name, "missing", _listed(links), None, _source(links[0]))
+
+
+def _extra_links(view: View, but: Collection[str] = ()) -> list[Link]:
+    links = (view.read.links[index] for index in view.extra)
+    return [link for link in links if link.joint.name not in but]
 
 
 def _finding(
@@ -57,9 +58,20 @@ def _source(link: Link) -> str | None:
     return str(link.source) if link.source else None
 
 
-def notes(rearranged: Rearranged) -> tuple[str, ...]:
-    found = [f"{rearranged.how}, which was undone for this comparison"] if rearranged.how else []
-    if any(rearranged.extra):
-        how = "held still" if rearranged.whole else "held still or left out"
-        found.append(f"the shared joints are compared with the extra ones {how}")
-    return tuple(found)
+def notes(alignment: Alignment) -> Iterator[str]:
+    """What was done to the mechanisms so that they could be compared."""
+    if alignment.rearranged:
+        yield f"{alignment.rearranged}, which was undone for this comparison"
+    if alignment.a.cut_off or alignment.b.cut_off:
+        yield "the shared joints are compared with the extra ones held still or left out"
+    elif alignment.has_extra_joints:
+        yield "the shared joints are compared with the extra ones held still"
+    for letter, view in (("A", alignment.a), ("B", alignment.b)):
+        for index, position in view.held.items():
+            link = view.read.links[index]
+            if link.is_scalar and position != link.ref:
+                unit = "m" if link.type == "slide" else "rad"
+                yield (
+                    f"{letter}'s {link.joint.name} is held at {position:.6g} {unit},"
+                    " where the two files line up"
+                )

@@ -1,0 +1,79 @@
+"""The report on a pair that differs: its findings, a counterexample, and why no map exists."""
+
+from __future__ import annotations
+
+from certify.align import doubts
+from certify.core.kernel.obligations import Finding
+from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism
+from certify.report.model import Difference, Different
+from certify.verdict import evidence
+from certify.verdict.case import Case
+from certify.verdict.findings import differences, extras, overview, sources
+
+
+def different(case: Case, failures: list[Finding]) -> Different:
+    """`failures` are those of the kernel that show a difference for certain."""
+    fields = case.report_fields()
+    misplaced = extras.misplaced(case.alignment, case.problem.given)
+    fields["joints"] += tuple(misplaced)
+    fields["guesses"] |= {joint.a: ("sign", "zero") for joint in misplaced}
+    fields["notes"] += tuple(extras.notes(case.alignment))
+    if case.request.joints and case.map_by_structure():
+        fields["notes"] += ("the files are equivalent under another map than the given one",)
+    example = None
+    if case.gauge and case.request.counterexample:
+        layers = {failure.gap.layer for failure in failures}
+        example = evidence.counterexample(case.loaded, case.pair, case.gauge, layers)
+    return Different(
+        layers=_verdicts_by_layer(case, failures),
+        differences=tuple(_differences(case, failures)),
+        counterexample=example,
+        reason=_why_no_map(case),
+        overview=overview.of(case.pair, case.problem.a, case.problem.b),
+        **fields,
+    )
+
+
+def _differences(case: Case, failures: list[Finding]) -> list[Difference]:
+    found = differences.causes(case.pair, failures, bool(case.loaded.unshared))
+    found = sources.traced(found, case.loaded.a, case.loaded.b)
+    if not case.is_as_read:
+        return [*extras.findings(case.alignment, case.problem.given), *found]
+    if any(failure.gap.layer == Layer.KINEMATICS for failure in failures):
+        return [*differences.mirror_image(case.pair, case.problem.tolerance), *found]
+    return found
+
+
+def _verdicts_by_layer(case: Case, failures: list[Finding]) -> dict[str, str]:
+    alignment, judgement = case.alignment, case.judgement
+    if case.is_as_read:
+        is_whole = case.gauge is not None
+    else:
+        is_whole = not alignment.a.cut_off and not alignment.b.cut_off
+    differing = {failure.gap.layer for failure in failures}
+    unsettled = {failure.gap.layer for failure in judgement.failures}
+    unsettled |= {piece.layer for piece in judgement.unsupported}
+    if alignment.has_extra_joints:
+        differing.add(Layer.KINEMATICS)
+    elif alignment.rearranged:
+        unsettled.add(Layer.KINEMATICS)
+    verdicts = case.by_layer("equivalent" if is_whole else "undecided")
+    for layer in case.problem.layers:
+        if layer in differing:
+            verdicts[layer] = "different"
+        elif layer in unsettled:
+            verdicts[layer] = "undecided"
+    return verdicts
+
+
+def _why_no_map(case: Case) -> str:
+    count_a, count_b = _joint_count(case.problem.a), _joint_count(case.problem.b)
+    if count_a != count_b:
+        return f"A has {count_a} joints and B has {count_b}"
+    among = " that keeps the given joints" if case.problem.given.binds else ""
+    return doubts.why_no_map(case.problem) or f"every map{among} was tried, and none holds"
+
+
+def _joint_count(mechanism: Mechanism) -> int:
+    return sum(link.moves for link in mechanism.links)
