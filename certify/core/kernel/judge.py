@@ -29,6 +29,7 @@ class Proof:
     seal: InitVar[object]
     digests: tuple[tuple[str, ...], tuple[str, ...]]
     _claims: str
+    _report: str = "{}"
 
     def __post_init__(self, seal: object) -> None:
         if seal is not _SEAL:
@@ -38,6 +39,15 @@ class Proof:
         """What a report may say on the strength of this proof, under the report's own keys."""
         claims: Json = json.loads(self._claims)
         return claims
+
+    def reported_as(self, report: Json) -> Proof:
+        """The same proof, with a record of the whole report that was made of it."""
+        return Proof(_SEAL, self.digests, self._claims, json.dumps(report))
+
+    def report(self) -> Json:
+        """That record; empty if there is none."""
+        report: Json = json.loads(self._report)
+        return report
 
 
 @dataclass(frozen=True)

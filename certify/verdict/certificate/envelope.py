@@ -12,6 +12,7 @@ from certify.errors import CertifyError, FileError
 from certify.files import Json, PathLike
 from certify.formats.format import engine_and_file
 from certify.report.model import Equivalent, Report
+from certify.verdict.certificate import seal
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
@@ -46,8 +47,7 @@ def sign(report: Report, path: PathLike, key: PathLike | None = None) -> None:
         )
     from certify.verdict.certificate import keys
 
-    predicate = report.to_json()
-    _require_proof(report, predicate)
+    predicate = seal.require_intact(report)
     inputs = [
         engine_and_file(side.path)[1].parent / name
         for side in (report.a, report.b)
@@ -55,18 +55,6 @@ def sign(report: Report, path: PathLike, key: PathLike | None = None) -> None:
     ]
     files.refuse_to_replace(path, [*inputs, key or keys.own_key_path()])
     files.write_json(path, sealed(predicate, key))
-
-
-def _require_proof(report: Equivalent, predicate: Json) -> None:
-    """Only what the kernel has judged is signed, and only for the files that it judged."""
-    from certify.core.kernel.judge import Proof
-
-    proof, digests = report.proof, tuple(tuple(s.files.values()) for s in (report.a, report.b))
-    if type(proof) is not Proof or proof.digests != digests:
-        raise CertifyError("This report has no proof for its files. Sign what `check` returns.")
-    for name, claim in proof.claims().items():
-        if predicate[name] != claim:
-            raise CertifyError(f"This report's `{name}` is not what was proved. It is not signed.")
 
 
 def sealed(predicate: Json, key: PathLike | None) -> Json:
