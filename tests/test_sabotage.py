@@ -7,7 +7,7 @@ import pytest
 from test_obligations import as_written
 
 import certify
-from certify.align.match import Match, Rearranged
+from certify.core.alignment import Alignment, View
 from certify.core.gauge.witness import LinkMap, PartMap, Witness
 from certify.core.kernel.judge import Proof
 from certify.core.model.part import Ref
@@ -18,42 +18,49 @@ TENFOLD_EFFORT = "gripper.urdf", 'effort="10"', 'effort="100"'
 WIDER_CONTROL = "arm.xml", "ctrlrange=", 'forcerange="-1 1" ctrlrange='
 
 
+def claim(problem, witness):
+    return Alignment.of(problem.comparison(witness))
+
+
 def claims_it_holds(problem, witness):
-    return Match(witness)
+    return claim(problem, witness)
 
 
 def leaves_out_the_parts(problem, witness):
-    return Match(Witness(witness.links))
+    return claim(problem, Witness(witness.links))
 
 
 def leaves_out_the_links(problem, witness):
-    return Match(Witness({0: witness.links[0]}))
+    return claim(problem, Witness({0: witness.links[0]}))
 
 
 def returns_nothing(problem, witness):
-    return Match(Witness())
+    return claim(problem, Witness())
 
 
 def returns_not_a_number(problem, witness):
     links = {n: LinkMap(n, np.full((4, 4), np.nan), 1, np.nan) for n in witness.links}
-    return Match(Witness(links, witness.parts))
+    return claim(problem, Witness(links, witness.parts))
 
 
 def rescales(problem, witness):
     links = {n: entry._replace(sign=10) if n else entry for n, entry in witness.links.items()}
-    return Match(Witness(links, {ref: PartMap(ref.number, 10) for ref in witness.parts}))
+    return claim(problem, Witness(links, {ref: PartMap(ref.number, 10) for ref in witness.parts}))
 
 
 def pairs_everything_with_one_part(problem, witness):
-    return Match(Witness(witness.links, dict.fromkeys(witness.parts, PartMap(0))))
+    return claim(problem, Witness(witness.links, dict.fromkeys(witness.parts, PartMap(0))))
 
 
 def invents_a_part(problem, witness):
-    return Match(Witness(witness.links, witness.parts | {Ref("actuator", 99): PartMap(99)}))
+    return claim(
+        problem, Witness(witness.links, witness.parts | {Ref("actuator", 99): PartMap(99)})
+    )
 
 
 def passes_a_off_as_b(problem, witness):
-    return Match(witness, rearranged=Rearranged(problem.a, problem.a, ([], [])))
+    pair = replace(problem.comparison(witness), b=problem.a)
+    return Alignment(View.of(problem.a), replace(View.of(problem.b), compared=problem.a), pair)
 
 
 LIES = [
