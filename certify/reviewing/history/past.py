@@ -20,6 +20,7 @@ from certify.formats.format import Settings, engine_and_file
 from certify.formats.load import load
 from certify.report.model import Report
 from certify.reviewing.history import git
+from certify.verdict.certificate import seal
 
 
 class Past(Disk):
@@ -137,7 +138,7 @@ class Past(Disk):
             if not path.is_relative_to(self.top):
                 notes.append(f"{path} lies outside the repository, and is today's on both sides")
         a = replace(report.a, path=self.label(report.a.path))
-        return replace(report, a=a, differences=differences, notes=tuple(notes))
+        return seal.amended(report, a=a, differences=differences, notes=tuple(notes))
 
 
 def real_place(path: Path) -> Path:
