@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Unpack
 
-from certify import files
+from certify import files, outputs
 from certify.core.kernel.comparison import Comparison
 from certify.errors import CertifyError
 from certify.files import Json, PathLike
@@ -61,7 +61,7 @@ def check(
         raise CertifyError("Give two files, or one file and a revision.")
     request = Request.of(only, tolerance, match, base, seed, map)
     settings = Settings(packages or {}, base, **reading)
-    with ExitStack() as stack:
+    with outputs.guard(page=html), ExitStack() as stack:
         if rev is None:
             loaded = load_both(a, b or a, settings)
             report, pair = decide(loaded, request)
@@ -82,5 +82,4 @@ def _write_page(path: PathLike, report: Report, pair: Comparison, loaded: Loaded
     from certify.report.page import page
     from certify.verdict.evidence import rollout
 
-    files.refuse_to_replace(path, [*loaded.a.files.paths, *loaded.b.files.paths])
     files.write_atomically(path, page(report, pair, loaded, rollout(loaded, pair)))

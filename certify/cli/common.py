@@ -70,6 +70,9 @@ saved_map_option = click.option(
 output_option = click.option(
     "-o", "--output", type=FILE, required=True, metavar="OUT", help="The file to write."
 )
+force_option = click.option(
+    "--force", is_flag=True, help="Replace OUT even if it is not an unchanged earlier output."
+)
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. [default: all cores]"
 )

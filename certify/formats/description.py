@@ -37,6 +37,7 @@ class Description:
 
     Attributes:
         model: What MuJoCo simulates.
+        spec: What `model` was compiled from. Copy it before you add to it.
         root: An MJCF's or a URDF's XML, with its includes spliced in.
         origins: Where in the files each part is written.
         states_mounting: Whether the file says how the robot is attached to the world.
@@ -54,6 +55,7 @@ class Description:
     format: Format
     files: Reader
     model: mujoco.MjModel
+    spec: mujoco.MjSpec | None = None
     mechanism: Mechanism
     root: Element = None
     origins: Origins

@@ -18,7 +18,7 @@ from certify.core.model.mechanism import PART_KINDS, Mechanism, Unsupported
 from certify.core.model.part import AnyPart
 from certify.core.model.parts import Geom
 from certify.formats import efforts
-from certify.formats.compiled import options
+from certify.formats.compiled import options, versions
 from certify.formats.description import Description
 
 #: What stands in for each feature in the simulator: MuJoCo's defaults, by the model's fields.
@@ -86,7 +86,7 @@ def narrowed(own: Description, other: Description, lacking: frozenset[Feature]) 
         mechanism = _without_options(mechanism, model)
     for feature in lacking:
         for field, value in _DEFAULTS.get(feature, {}).items():
-            getattr(model, field)[:] = value
+            versions.field(model, field)[:] = value
     mechanism = mechanism.with_parts(
         {kind: [_cleared(part, lacking) for part in mechanism.parts(kind)] for kind in PART_KINDS},
         links=tuple(replace(link, joint=_cleared(link.joint, lacking)) for link in mechanism.links),
@@ -151,7 +151,8 @@ def _without_options(mechanism: Mechanism, model: mujoco.MjModel) -> Mechanism:
         lost.append(
             Unsupported(Layer.PASSIVE, "it moves in a fluid, which the other format cannot")
         )
-    gravity, model.opt = model.opt.gravity.copy(), mujoco.MjOption()
+    gravity = model.opt.gravity.copy()
+    mujoco.mj_defaultOption(model.opt)
     model.opt.gravity = gravity
     loads = tuple(load for load in mechanism.loads if load.type == "gravcomp")
     return replace(mechanism, loads=loads, unsupported=(*mechanism.unsupported, *lost))

@@ -172,6 +172,7 @@ class Geom(Surface, Solid):
     contype: int | None = quantity("contype", EXACT, feature=CONTACTS)
     conaffinity: int | None = quantity("conaffinity", EXACT, feature=CONTACTS)
     priority: int | None = quantity("priority", EXACT, feature=CONTACTS)
+    solmix: float | None = quantity("solmix", feature=CONTACTS)
     surface: Mapping[str, float] = quantity("surface {}", feature=Feature.SURFACES)
     spellings: Mapping[str, str] = quantity("spelling of {}", EXACT, feature=Feature.SPELLINGS)
     file: str | None = quantity("file", EXACT)

@@ -45,6 +45,7 @@ def described(
         format=format_,
         files=reader,
         model=model,
+        spec=builder.spec,
         mechanism=replace(mechanism, root_may_float=is_open),
         origins=builder.origins,
         states_mounting=assembly.states_mounting,

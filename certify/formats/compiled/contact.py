@@ -42,6 +42,7 @@ def _geom(skeleton: Skeleton, geom: int) -> Geom:
         conaffinity=skeleton["geom_conaffinity"][geom],
         condim=skeleton["geom_condim"][geom],
         priority=skeleton["geom_priority"][geom],
+        solmix=skeleton.optional("geom_solmix", geom),
         friction=skeleton.numbers("geom_friction", geom),
         solref=skeleton.numbers("geom_solref", geom),
         solimp=skeleton.numbers("geom_solimp", geom),

@@ -48,6 +48,7 @@ def read(
         format=URDF,
         files=reader,
         model=model,
+        spec=builder.spec,
         mechanism=mechanism,
         root=root,
         origins=builder.origins,
