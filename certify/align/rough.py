@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -20,6 +20,7 @@ from certify.align.problem import Problem
 from certify.align.registration import Evidence, Registration, Sketches, apart, distinct
 from certify.align.seats import LOOSE, Seat, seats_of
 from certify.core.model.graph import Palette, outline
+from certify.core.model.mechanism import Mechanism
 from certify.spatial import EYE4, Array
 from certify.tasks import Task, run
 
@@ -57,7 +58,7 @@ class _Trial:
     Attributes:
         gain: What the seats earn.
         most: The most that the two limbs can earn; once they are tried, what they do earn.
-        is_given: The user paired them.
+        given: How many of the pairs that the user gave lie in these two limbs.
         rivals: Once it is taken, those that it excludes and that came close.
     """
 
@@ -65,7 +66,7 @@ class _Trial:
     theirs: Seat
     gain: float
     most: float
-    is_given: bool
+    given: int
     branch: Branch | None = None
     rivals: list[_Trial] = field(default_factory=list)
 
@@ -88,6 +89,11 @@ class RoughSearch:
         self._placings: dict[tuple[int, int, int], list[Placing]] = {}
         self._registrations: dict[tuple[int, int, int, bool], Registration] = {}
         self._own_frames: dict[tuple[int, int, int], Array] = {}
+        partners = problem.given.partners
+        self._given_below = (
+            _named_below(problem.a, partners),
+            _named_below(problem.b, {name: name for name in partners.values()}),
+        )
         world = Seat(0, EYE4)
         self.root: Branch = run(self._branch(world, world, EYE4, 1.0, is_sure=True))
 
@@ -218,14 +224,15 @@ class RoughSearch:
         self, placing: Placing, own: list[Seat], theirs: list[Seat]
     ) -> Task[list[_Trial]]:
         """Take the limbs that earn the most first. Those that cannot come close are not tried."""
-        must_pair = self._have_one_shape(placing.a, placing.b) and not self.problem.given.binds
+        have_one_shape = self._have_one_shape(placing.a, placing.b)
+        must_pair = have_one_shape and not self.problem.given.binds
         trials, taken = self._trials(placing, own, theirs, must_pair), []
         while trials:
-            best = max(trials, key=lambda trial: (trial.is_given, trial.most))
+            best = max(trials, key=lambda trial: (trial.given, trial.most))
             if best.branch is None:
                 yield self._try(placing, best)
                 continue
-            if not (must_pair or best.is_given or best.most > _LEAST_GAIN):
+            if not (have_one_shape or best.given or best.most > _LEAST_GAIN):
                 break
             least = best.most - 2 * margin(self.shapes[0].sizes[best.own.link])
             close = (trial for trial in trials if trial.most > least and trial is not best)
@@ -249,13 +256,13 @@ class RoughSearch:
         self, placing: Placing, own: list[Seat], theirs: list[Seat], must_pair: bool
     ) -> list[_Trial]:
         """For each of A's seats, the most promising of B's."""
-        problem, trials = self.problem, []
+        trials = []
         gains = self._seat_gains.table(placing.a, placing.frame, own, theirs)
         promises = gains - self._seat_gains.mass_loss(own, theirs)
         promises -= _A_HELD_JOINT * np.array([len(seat.held) for seat in theirs])
         for seat, gain, promise in zip(own, gains.tolist(), promises, strict=True):
-            is_given = problem.a.links[seat.link].joint.name in problem.given.partners
-            ranked = np.argsort(-promise, kind="stable").tolist()
+            given = [self._given_in(seat.link, other.link) for other in theirs]
+            ranked = np.lexsort((-promise, np.negative(given))).tolist()
             usable = (n for n in ranked if self._may_pair(seat, theirs[n], gain[n], must_pair))
             columns = list(itertools.islice(usable, _MAX_SEATS if must_pair else 2 * _MAX_SEATS))
             for n in columns:
@@ -263,8 +270,12 @@ class RoughSearch:
                     break
                 size = min(self.shapes[0].sizes[seat.link], self.shapes[1].sizes[theirs[n].link])
                 most = gain[n] + size - 1 + size * likeness.NAME
-                trials.append(_Trial(seat, theirs[n], gain[n], most, is_given))
+                trials.append(_Trial(seat, theirs[n], gain[n], most, given[n]))
         return trials
+
+    def _given_in(self, a: int, b: int) -> int:
+        """How many given pairs two limbs hold. Joints above a given one are so paired first."""
+        return len(self._given_below[0][a] & self._given_below[1][b])
 
     def _may_pair(self, own: Seat, theirs: Seat, gain: float, must_pair: bool) -> bool:
         problem = self.problem
@@ -277,6 +288,17 @@ class RoughSearch:
             return self.shapes[0].colours[own.link] == self.shapes[1].colours[theirs.link]
         held = len(own.held), len(theirs.held)
         return not any(held) or (gain > _LIKELY_SEAT and min(held) <= 1)
+
+
+def _named_below(mechanism: Mechanism, names: Mapping[str, str]) -> list[set[str]]:
+    """For each link, what `names` gives for its joint and for those below it."""
+    below: list[set[str]] = [set() for _ in mechanism.links]
+    for index in reversed(range(1, len(mechanism.links))):
+        link = mechanism.links[index]
+        if link.joint.name in names:
+            below[index].add(names[link.joint.name])
+        below[link.parent] |= below[index]
+    return below
 
 
 def _best_frames(registration: Registration, frames: Array, stated: int = 0) -> list[int]:
