@@ -18,6 +18,7 @@ from certify.formats.pairing import Loaded
 from certify.report.model import Equivalent, Report, Undecided
 from certify.verdict import evidence
 from certify.verdict.case import Case
+from certify.verdict.certificate import seal
 from certify.verdict.findings.unknowns import why_unknowable
 from certify.verdict.request import Request
 
@@ -110,7 +111,7 @@ def _confirmed(case: Case) -> Report:
         reason = f"the checks disagree: every obligation holds, but {found.objections[0]}"
         return _undecided(case, reason)
     residuals = case.judgement.residuals
-    return Equivalent(
+    report = Equivalent(
         layers=case.by_layer("equivalent"),
         residuals={str(layer): residual.largest for layer, residual in residuals.items()},
         map=found.gauge,
@@ -119,6 +120,7 @@ def _confirmed(case: Case) -> Report:
         proof=case.judgement.proof,
         **case.report_fields(),
     )
+    return seal.sealed(report)
 
 
 def _undecided(case: Case, reason: str) -> Undecided:
