@@ -10,7 +10,7 @@ import pytest
 
 import certify
 from certify import files
-from certify.transport import Command, RootVector, Transport
+from certify.transport import Command, Controls, RootVector, Transport
 
 
 def joints_of(path):
@@ -168,3 +168,76 @@ def test_breadth_first_is_the_order_that_isaac_lab_published(shared):
     published = yaml.safe_load(descriptor.read_text())["articulations"]["robot"]["joint_names"]
     g1 = shared / "robots/unitree_g1/g1_29dof_rev_1_0.urdf"
     assert list(certify.map(g1, published, order_a="breadth-first").a.joints) == published
+
+
+REVERSED = {"joints": [{"a": "shoulder", "sign": -1, "offsetDegrees": 90}]}
+
+
+@pytest.mark.parametrize("fixed", [["shoulder"], ["shoulder", "elbow"], ["elbow"]])
+def test_fixing_some_joints_unpairs_no_other(fixed):
+    entries = [{"a": name, "sign": -1, "offsetDegrees": 90} for name in fixed]
+    found = certify.map("arm.xml", "arm.xml", map={"joints": entries})
+    assert len(found.joints) == 5 and found.joints[0][:3] == ("pan", "pan", 1)
+
+
+def test_a_list_takes_the_signs_and_offsets_of_a_change():
+    names = joints_of("arm.xml")
+    for a, b in ((names, "arm.xml"), ("arm.xml", names)):
+        found = certify.map(a, b, map=REVERSED)
+        assert found.joints[1] == ("shoulder", "shoulder", -1, pytest.approx(np.pi / 2))
+        assert found.actuators[1][2:] == (-1, pytest.approx(np.pi / 2))
+        carried = sorted(np.pi / 2 - np.array(found.a.ranges["shoulder"]))
+        assert found.b.ranges["shoulder"] == pytest.approx(carried)
+
+
+def test_a_list_shows_the_order_of_the_actuators(cli):
+    Path("sdk.txt").write_text("elbow\npan\nshoulder\n")
+    printed = cli("map", "sdk.txt", "arm.xml", "-o", "map.json").stdout
+    assert "actuators of arm.xml are not in the list's order: pan, shoulder, elbow" in printed
+    carrier = Transport("map.json", action=[Controls()])
+    assert carrier.action([3, 1, 2])[:3].tolist() == [1, 2, 3]
+
+
+def test_all_unknown_names_are_shown_with_the_joints_left_over():
+    names = ["left_roll", "right_roll", "left_swing", "right_swing"]
+    with pytest.raises(certify.CertifyError) as refusal:
+        certify.map(names, biped())
+    assert "'left_swing', 'right_swing'" in str(refusal.value)
+    assert "unmatched joints are left_pitch, right_pitch." in str(refusal.value)
+    entries = [{"a": f"{side}_swing", "b": f"{side}_pitch"} for side in ("left", "right")]
+    assert certify.map(names, "biped.xml", map={"joints": entries}).joints[3].b == "right_pitch"
+
+
+def test_a_symmetry_keeps_the_joints_within_their_limits():
+    assert [found.kind for found in certify.symmetries(biped())] == ["reflection"]
+    every = certify.symmetries("biped.xml", beyond_limits=True)
+    assert len(every) > 1
+    assert all(abs(joint.offset) < np.pi + 1e-4 for found in every for joint in found.joints)
+
+
+@pytest.mark.parametrize(("sideways", "is_symmetric"), [(0, True), (0.067, False)])
+def test_a_sensor_off_centre_is_an_asymmetry(edited, sideways, is_symmetric):
+    site = f'<freejoint/><site name="imu" pos="0.01 {sideways} 0"/>'
+    sensors = '<jointpos joint="left_roll"/><jointpos joint="right_roll"/>'
+    ending = f'<sensor><accelerometer site="imu"/>{sensors}</sensor></mujoco>'
+    robot = edited(biped(), "<freejoint/>", site, "</mujoco>", ending)
+    gap = certify.symmetries(robot)[0].gaps["sensors"]
+    assert gap < 1e-9 if is_symmetric else gap > 0.1
+
+
+def test_saved_symmetries_open_with_and_without_their_sides(cli):
+    document = json.loads(cli("symmetry", biped(), "--json").stdout)
+    keys = ("kind", "joints", "actuators", "root", "world", "gaps", "table")
+    bare = {key: document["symmetries"][0][key] for key in keys}
+    for saved in (document, {"symmetries": [bare]}, bare):
+        Path("mirror.json").write_text(json.dumps(saved))
+        mirror = certify.Symmetry.load("mirror.json")
+        assert Transport(mirror).pose([1, 2, 3, 4]) == pytest.approx([-3, 4, -1, 2])
+
+
+def test_a_mirrored_servo_follows_its_joint(edited):
+    servos = "".join(f'<position joint="{name}" name="{name}"/>' for name in joints_of(biped()))
+    robot = edited("biped.xml", "</mujoco>", f"<actuator>{servos}</actuator></mujoco>")
+    for found in certify.symmetries(robot, beyond_limits=True):
+        for joint, control in zip(found.joints, found.map.actuators, strict=True):
+            assert control == (*joint[:3], pytest.approx(joint.offset, abs=1e-6))

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import certify
-from certify import files
+from certify import outputs
 from certify.cli import common
 from certify.cli.common import FILE, emit, say
 from certify.report import tables
@@ -28,10 +28,10 @@ ORDER = click.Choice(["file", "breadth-first", "alphabetical"])
 @common.json_option
 def map_command(a: Path, b: Path, output: Path | None, as_json: bool, **choices: Any) -> None:
     """Pair the joints and actuators of any two robots. One may be a .txt list of joint names."""
-    found = certify.map(a, b, **choices)
-    if output:
-        files.refuse_to_replace(output, [a, b])
-        found.save(output)
+    with outputs.guard(map=output):
+        found = certify.map(a, b, **choices)
+        if output:
+            found.save(output)
     if as_json:
         emit(found.to_json())
         return
@@ -52,6 +52,7 @@ def map_command(a: Path, b: Path, output: Path | None, as_json: bool, **choices:
     show_default=True,
     help="How far from symmetric the kinematics may be.",
 )
+@click.option("--beyond-limits", is_flag=True, help="List maps that take joints past limits too.")
 @common.base_option
 @common.reading
 @common.json_option
@@ -59,7 +60,7 @@ def symmetry(path: Path, as_json: bool, **choices: Any) -> None:
     """Find the reflections and rotations that carry a robot onto itself."""
     found = certify.symmetries(path, **choices)
     if as_json:
-        emit({"symmetries": [own.to_json() for own in found]})
+        emit({"symmetries": [entry.to_json() for entry in found]})
         return
     for line in tables.of_symmetries(found):
         say(line)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from certify.report.terminal import formula, value
+from certify.numerals import shown
+from certify.report.terminal import formula
 from certify.report.wording import some
 
 if TYPE_CHECKING:
@@ -22,14 +23,14 @@ def _aligned(rows: list[tuple[str, ...]]) -> Iterator[str]:
 def of_map(found: Correspondence) -> Iterator[str]:
     yield f"MAP (not a certificate): {found.a.path} to {found.b.path}; B = sign * A + offset"
     for what, pairs in (("joint", found.joints), ("actuator", found.actuators)):
-        own, theirs = (list(getattr(side, f"{what}s")) for side in (found.a, found.b))
+        names_a, names_b = (list(getattr(side, f"{what}s")) for side in (found.a, found.b))
         rows: list[tuple[str, ...]] = [
             ("#", f"{what} of A", "#", f"{what} of B", "sign", "offset", "")
         ]
-        for a, b, sign, offset in sorted(pairs, key=lambda pair: own.index(pair.a)):
+        for a, b, sign, offset in sorted(pairs, key=lambda pair: names_a.index(pair.a)):
             guessed = found.guesses.get(a, ()) if what == "joint" else ()
             doubt = f"{' and '.join(guessed)} guessed" if guessed else ""
-            places = str(own.index(a)), a, str(theirs.index(b)), b
+            places = str(names_a.index(a)), a, str(names_b.index(b)), b
             rows.append((*places, f"{sign:+}", f"{offset:.6g}", doubt))
         if pairs:
             yield from _aligned(rows)
@@ -37,16 +38,24 @@ def of_map(found: Correspondence) -> Iterator[str]:
         shared = {getattr(joint, letter) for joint in found.joints}
         if lone := [name for name in side.joints if name not in shared]:
             yield f"  only in {letter.upper()}    {some(lone, 8)}"
+    for letter, side in (("a", found.a), ("b", found.b)):
+        shared = {getattr(control, letter) for control in found.actuators}
+        lone = [f"{name} (#{at})" for at, name in enumerate(side.actuators) if name not in shared]
+        if lone and found.actuators:
+            yield f"  unpaired     actuators of {letter.upper()}: {some(lone, 8)}"
     if abs(found.root.trace() - 3) > 1e-6:
-        yield f"  base frame   B's from A's: {value(found.root.round(4).tolist())}"
+        yield f"  base frame   B's from A's: {shown(found.root.round(4).tolist())}"
+    if found.frames and abs(found.frames.root_shift).max() > 1e-6:
+        yield f"  base origin  A's in B's frame: {shown(found.frames.root_shift.round(6), 'm')}"
     yield from (f"  compared     {text}" for text in found.differences)
 
 
 def of_symmetries(found: Sequence[Symmetry]) -> Iterator[str]:
     if not found:
-        yield "No reflection or rotation carries this robot's kinematics onto itself."
-    for number, own in enumerate(found, 1):
-        turn = value((own.map.root.round(3) + 0.0).tolist())
-        yield f"{number}. {own.kind.upper()}: vectors on the base go by {turn}"
-        yield "   asymmetry: " + ", ".join(f"{x} {gap:.2g}" for x, gap in own.gaps.items())
-        yield from (f"     {formula(joint)}" for joint in own.joints)
+        yield "No reflection or rotation carries this robot onto itself within its limits."
+        yield "To list those that only its kinematics has, add --beyond-limits."
+    for number, symmetry in enumerate(found, 1):
+        turn = shown((symmetry.map.root.round(3) + 0.0).tolist())
+        yield f"{number}. {symmetry.kind.upper()}: vectors on the base go by {turn}"
+        yield "   asymmetry: " + ", ".join(f"{x} {gap:.2g}" for x, gap in symmetry.gaps.items())
+        yield from (f"     {formula(joint)}" for joint in symmetry.joints)

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Unpack
 
-from certify import files, spatial
-from certify.core.gauge.correspondence import Correspondence, Side
+from certify.core.gauge.correspondence import Correspondence
 from certify.core.gauge.map import JointMap
 from certify.core.kernel.comparison import Comparison
 from certify.core.model.layers import LAYERS, Layer
 from certify.core.model.mechanism import Mechanism
-from certify.errors import CertifyError, FileError, UnknownNameError
+from certify.errors import CertifyError
 from certify.files import Json, PathLike
 from certify.formats.description import Description
 from certify.formats.format import Reading, Settings
@@ -24,14 +19,12 @@ from certify.formats.load import load
 from certify.formats.pairing import Loaded, paired
 from certify.report.model import Report
 from certify.report.wording import some
-from certify.spatial import Array
-from certify.transport.orders import ordered_links
-from certify.verdict.deciding import decide
+from certify.transport.name_lists import NameList, Robot, from_names, names_in, path_of, to_names
+from certify.transport.sides import frames_of, root_turn, side_of
+from certify.verdict.deciding import compare
 from certify.verdict.findings import overview
 from certify.verdict.findings.controls import shared_controls
 from certify.verdict.request import TOLERANCE, Request
-
-Robot = PathLike | Sequence[str]
 
 
 def map(
@@ -49,7 +42,7 @@ def map(
     """Pair the joints and actuators of any two descriptions. The result is never a certificate.
 
     One side may be a list of joint names, or a `.txt` or `.json` file of them. Its joints have the
-    other side's signs and zeros.
+    other side's names, signs and zeros, but for those in `map`.
 
     Args:
         order_a, order_b: How a description's joints are laid out in its arrays: as in the `file`,
@@ -61,93 +54,49 @@ def map(
     """
     settings = Settings(packages or {}, base, **reading)
     request = Request.of(None, TOLERANCE, match, base, 0, map)
-    first, second = (_names(robot) or load(_path(robot), settings) for robot in (a, b))
+    first, second = (names_in(robot) or load(path_of(robot), settings) for robot in (a, b))
     if isinstance(first, Description) and isinstance(second, Description):
-        found = _between(paired(first, second, settings), request)
-        sides = side_of(first, order_a), side_of(second, order_b)
-        return replace(found, a=sides[0], b=sides[1])
+        return _between(paired(first, second, settings), request, order_a, order_b)
     if isinstance(first, Description) and isinstance(second, list):
-        known = side_of(first, order_a)
-        return Correspondence(known, _listed(second, b, known), _namesakes(second))
+        return to_names(first, order_a, NameList(path_of(b), second), request.joints)
     if isinstance(first, list) and isinstance(second, Description):
-        known = side_of(second, order_b)
-        return Correspondence(_listed(first, a, known), known, _namesakes(first))
+        return from_names(NameList(path_of(a), first), second, order_b, request.joints)
     raise CertifyError("One side must be a robot description, not a list of names.")
 
 
-def _path(robot: Robot) -> str:
-    return os.fspath(robot) if isinstance(robot, str | os.PathLike) else "a list of names"
-
-
-def _names(robot: Robot) -> list[str] | None:
-    """The joint names, if that is what a side is."""
-    suffix = Path(_path(robot)).suffix.lower()
-    names: object
-    if not isinstance(robot, str | os.PathLike):
-        names = list(robot)
-    elif suffix == ".json":
-        names = files.read_json(robot, None)
-    elif suffix in (".txt", ".csv"):
-        names = [name.strip() for name in re.split("[,\n]", files.read_text(robot)) if name.strip()]
-    else:
-        return None
-    if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
-        raise FileError(_path(robot), "expected a list of joint names.")
-    return names
-
-
-def _listed(names: list[str], robot: Robot, known: Side) -> Side:
-    for name, count in Counter(names).items():
-        if name not in known.joints:
-            raise UnknownNameError(
-                f"hinge or slide in {known.path} named", name, list(known.joints)
-            )
-        if count > 1:
-            raise FileError(_path(robot), f"names the joint {name!r} {count} times. Keep one.")
-    slides = tuple(name for name in names if name in known.slides)
-    return Side(_path(robot), {name: known.joints[name] for name in names}, slides)
-
-
-def _namesakes(names: list[str]) -> tuple[JointMap, ...]:
-    return tuple(JointMap(name, name, 1, 0.0) for name in names)
-
-
-def side_of(description: Description, order: str = "file") -> Side:
-    mechanism = description.mechanism
-    links = ordered_links(mechanism, order)
-    return Side(
-        description.label,
-        {link.joint.name: link.ref for link in links},
-        tuple(link.joint.name for link in links if link.type == "slide"),
-        tuple(actuator.name for actuator in mechanism.actuators for _ in actuator.ctrl),
-    )
-
-
-def _between(loaded: Loaded, request: Request) -> Correspondence:
+def _between(loaded: Loaded, request: Request, order_a: str, order_b: str) -> Correspondence:
+    sides = side_of(loaded.a, order_a), side_of(loaded.b, order_b)
     layers = tuple(x for x in LAYERS if x not in loaded.a.blocked and x not in loaded.b.blocked)
-    report, pair = decide(loaded, replace(request, layers=layers, counterexample=False))
-    if not report.joints:
+    report = compare(loaded, replace(request, layers=layers, counterexample=False))
+    if not report.joints or report.alignment is None:
         why = getattr(report, "reason", "neither has a hinge or a slide")
         raise CertifyError(f"No joints of {loaded.a.path} and {loaded.b.path} were paired: {why}.")
+    pair = report.alignment.pair
     controls = tuple(shared_controls(pair))
     differences = _differences(report, pair, loaded.a.mechanism, loaded.b.mechanism, controls)
     return Correspondence(
-        side_of(loaded.a),
-        side_of(loaded.b),
+        *sides,
         report.joints,
         controls,
-        report.guesses,
+        _unsettled(report.guesses, request.joints),
         root_turn(pair),
         pair.witness.links[0].rotation,
         tuple(differences),
+        frames_of(report.alignment),
     )
 
 
-def root_turn(pair: Comparison) -> Array:
-    """The turn of the first free body that has limbs, or else of the world."""
-    links = pair.witness.links
-    free = (n for n in sorted(links) if pair.a.links[n].type == "free" and pair.a.children[n])
-    return spatial.tidy(links[next(free, 0)].rotation)
+def _unsettled(
+    guesses: Mapping[str, tuple[str, ...]], given: Sequence[Json]
+) -> dict[str, tuple[str, ...]]:
+    """What the user has stated is no guess."""
+    stated = {(entry["a"], "sign") for entry in given if "sign" in entry}
+    stated |= {(entry["a"], "zero") for entry in given if {"offset", "offsetDegrees"} & set(entry)}
+    remaining = {
+        joint: tuple(word for word in words if (joint, word) not in stated)
+        for joint, words in guesses.items()
+    }
+    return {joint: words for joint, words in remaining.items() if words}
 
 
 def _differences(
@@ -171,9 +120,8 @@ def _differences(
     if passive:
         yield f"the joints differ in {some(list(dict.fromkeys(passive)))}"
     paired_controls = {control.a for control in controls}
-    if b.actuators and (
-        lone := [own.name for own in a.actuators if own.name not in paired_controls]
-    ):
+    lone = [actuator.name for actuator in a.actuators if actuator.name not in paired_controls]
+    if b.actuators and lone:
         yield f"no control of B means the same as {some(lone)}"
     if report.symmetries > 1:
         yield f"{report.symmetries} symmetric maps fit as well. Check this one, or give --map"

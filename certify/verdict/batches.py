@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import csv
 import os
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from certify import files
 from certify.errors import CertifyError, FileError
 from certify.files import Json, PathLike
 from certify.formats.description import Description
@@ -18,8 +16,9 @@ from certify.formats.load import load
 from certify.formats.pairing import paired
 from certify.report import terminal
 from certify.report.model import Undecided
+from certify.spreadsheets import Sheet
 from certify.verdict.certificate import envelope, keys
-from certify.verdict.deciding import decide
+from certify.verdict.deciding import compare
 from certify.verdict.request import TOLERANCE, Request
 from certify.workers import Progress, WorkerDiedError, spread
 
@@ -62,25 +61,19 @@ def batch(
 
 
 def _pairs(table: Path) -> list[tuple[Path, Path]]:
-    text = files.read_text(table)
-    separator = max(",;\t", key=text.count)
-    try:
-        rows = list(csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise FileError(table, f"not a CSV file: {error}.") from error
-    rows = [[cell.strip() for cell in row if cell.strip()] for row in rows]
-    for row in rows:
-        if any(Path(cell).suffix or os.path.exists(table.parent / cell) for cell in row):
-            break
-        row.clear()  # A title or a header.
-    for line, row in enumerate(rows, 1):
-        if len(row) not in (0, 2):
-            raise FileError(
-                table, "expected two paths with a comma, a semicolon or a tab between them.", line
-            )
-    if not any(rows):
+    pairs: list[tuple[Path, Path]] = []
+    for row in Sheet.open(table).rows():
+        paths = [table.parent / cell for cell in row.filled]
+        is_title = not pairs and not any(path.suffix or os.path.exists(path) for path in paths)
+        if is_title or not paths:
+            continue
+        if len(paths) != 2:
+            cause = "expected two paths with a comma, a semicolon or a tab between them."
+            raise FileError(table, cause, row.line)
+        pairs.append((paths[0], paths[1]))
+    if not pairs:
         raise FileError(table, "lists no pairs.")
-    return [(table.parent / row[0], table.parent / row[1]) for row in rows if row]
+    return pairs
 
 
 def _first(path: Path, settings: Settings) -> Description:
@@ -104,7 +97,7 @@ def _check_one(
 ) -> Json:
     number, (a, b) = row
     try:
-        report, _ = decide(paired(_first(a, settings), load(b, settings), settings), request)
+        report = compare(paired(_first(a, settings), load(b, settings), settings), request)
     except CertifyError as error:
         return {"verdict": "unusable", "reason": str(error)}
     if not report:

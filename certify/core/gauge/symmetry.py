@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from certify.core.gauge.correspondence import Correspondence
+from certify import files
+from certify.core.gauge.correspondence import FORMAT, Correspondence, Side
 from certify.core.gauge.map import JointMap
-from certify.files import Json
+from certify.errors import FileError
+from certify.files import Json, PathLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,6 @@ class Symmetry:
     def to_json(self) -> Json:
         """This symmetry's entry in the output of `certify symmetry --json`."""
         document = self.map.to_json()
-        shared = {key: document[key] for key in ("joints", "actuators", "root", "world")}
         joints = list(self.map.a.joints)
         source = {joint.b: joint for joint in self.joints}
         table = {
@@ -42,4 +43,33 @@ class Symmetry:
             "signs": [source[name].sign for name in joints],
             "offsets": [source[name].offset for name in joints],
         }
-        return {"kind": self.kind, **shared, "gaps": dict(self.gaps), "table": table}
+        return {"kind": self.kind, **document, "gaps": dict(self.gaps), "table": table}
+
+    @staticmethod
+    def load(path: PathLike) -> Symmetry:
+        """The first symmetry in a saved output of `certify symmetry --json`, or a single entry."""
+        document = files.read_json(path, None)
+        if not Symmetry.is_in(document):
+            raise FileError(path, "is not the output of `certify symmetry --json`.")
+        files.validate(document, path, "symmetries-v1")
+        entries = document.get("symmetries", [document])
+        if not entries:
+            raise FileError(path, "lists no symmetry.")
+        entry = entries[0]
+        whole = entry if "format" in entry else _with_sides(entry)
+        return Symmetry(entry["kind"], Correspondence.from_json(whole, path), entry["gaps"])
+
+    @staticmethod
+    def is_in(document: object) -> bool:
+        """Whether a JSON document is meant for `load`."""
+        if not isinstance(document, dict):
+            return False
+        return isinstance(document.get("symmetries"), list) or "table" in document
+
+
+def _with_sides(entry: Json) -> Json:
+    """An entry that names the robot's joints only in its table, as a whole map."""
+    names = entry["table"]["names"]
+    actuators = tuple(pair["a"] for pair in entry["actuators"])
+    side = Side("the robot", dict.fromkeys(names, 0.0), actuators=actuators).to_json()
+    return {"format": FORMAT, "certified": False, "a": side, "b": side, "differences": [], **entry}
