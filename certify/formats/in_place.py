@@ -18,7 +18,7 @@ from certify.core.gauge.witness import Witness
 from certify.formats.change import Change
 from certify.formats.description import Description
 from certify.formats.format import MJCF
-from certify.formats.mjcf.quoting import with_defaults
+from certify.formats.mjcf.defaults import with_defaults
 from certify.formats.patching import Edit, is_same, numbers_in, patched
 from certify.formats.xml import Element
 

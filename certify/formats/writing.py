@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from lxml import etree
 
 from certify.formats import xml
 from certify.formats.xml import Element
@@ -20,6 +21,14 @@ def plain(number: float) -> float:
 
 def put(element: Element, name: str, numbers: Iterable[float] | float) -> None:
     element.set(name, xml.text_of(np.ravel(np.asarray(numbers, dtype=float)).tolist()))
+
+
+def descendant(owner: Element, path: str) -> Element:
+    """The element at a path of tags. What is missing of the path is added."""
+    for tag in path.split("/"):
+        found = owner.find(tag)
+        owner = etree.SubElement(owner, tag) if found is None else found
+    return owner
 
 
 def path_from(folder: Path, file: Path) -> str:

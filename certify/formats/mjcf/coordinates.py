@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import mujoco
 import numpy as np
 from numpy.polynomial import Polynomial
 
 from certify.core.gauge.witness import PartMap
-from certify.core.model.part import Ref
+from certify.core.model.part import Part, Ref
 from certify.core.model.parts import Actuator, Equality, Tendon
 from certify.core.model.quantities import Numbers
 from certify.formats.change import Change
 from certify.formats.compiled.skeleton import word
+from certify.formats.mjcf.bindings import BINDINGS
+from certify.formats.mjcf.defaults import stated
 from certify.formats.mjcf.document import Document
-from certify.formats.mjcf.quoting import with_defaults
 from certify.formats.writing import plain, put
 from certify.formats.xml import Element
 from certify.spatial import Array
@@ -35,6 +38,13 @@ _KEPT = (*_TRANSMISSION, *_SHARED, "nsample", "interp", "ctrlrange", "forcerange
 
 def _moved(bounds: tuple[float, ...], sign: int, offset: float = 0.0) -> list[float]:
     return sorted(plain(sign * bound + offset) if offset else sign * bound for bound in bounds)
+
+
+def _put(element: Element, part: Part, field: str, numbers: Iterable[float] | float) -> None:
+    name = BINDINGS.attribute(part.kind, field)
+    if element.tag == "pid" and field == "control_range":
+        name = "posrange"  # Its `ctrlrange` would hold for all its inputs.
+    put(element, name, numbers)
 
 
 def rest_pose(document: Document, change: Change) -> Array:
@@ -88,24 +98,22 @@ class Coordinates:
         part, (sign, offset) = link.joint, self.change.of(index)
         in_units = self.document.angles if link.type == "hinge" else list
         if sign < 0:
-            stated = (holder.get("axis") for holder in with_defaults(element))
-            written = next(filter(None, stated), "0 0 1")
+            written = stated(element, "axis") or "0 0 1"
             put(element, "axis", -np.array(written.split(), dtype=float))
         ref = sign * link.ref + (0.0 if self.change.bake else offset)
         if ref or link.ref:
             put(element, "ref", in_units([ref]))
         if part.range:
-            put(element, "range", in_units(_moved(part.range, sign, offset)))
+            _put(element, part, "range", in_units(_moved(part.range, sign, offset)))
         if part.spring_rest or any(tendon.spring_rest for tendon in self.mechanism.tendons):
-            rest = float(
-                self.document.model.qpos_spring[part.qpos.start]
-            )  # Tendons rest there too.
-            put(element, "springref", in_units(_moved((rest,), sign, offset)))
+            # Tendons rest there too.
+            rest = float(self.document.model.qpos_spring[part.qpos.start])
+            _put(element, part, "spring_rest", in_units(_moved((rest,), sign, offset)))
         if sign < 0 and part.effort:
-            put(element, "actuatorfrcrange", _moved(part.effort, sign))
+            _put(element, part, "effort", _moved(part.effort, sign))
         if sign < 0 and part.quadratic_stiffness:
             terms = part.stiffness, -part.quadratic_stiffness, part.cubic_stiffness
-            put(element, "stiffness", terms)
+            _put(element, part, "stiffness", terms)
 
     def _tendon(self, index: int, part: Tendon, element: Element) -> None:
         offset, skeleton = self.of(Ref("tendon", index))[1], self.document.skeleton
@@ -114,9 +122,9 @@ class Coordinates:
             if self.change.of(links[term.get("joint", "")])[0] < 0:
                 put(term, "coef", -float(term.get("coef", "0")))
         if offset and part.range:
-            put(element, "range", _moved(part.range, 1, offset))
+            _put(element, part, "range", _moved(part.range, 1, offset))
         if part.spring_rest:
-            put(element, "springlength", _moved(part.spring_rest, 1, offset))
+            _put(element, part, "spring_rest", _moved(part.spring_rest, 1, offset))
 
     def _written_at(self, ref: Ref) -> float:
         """The new coordinate of a joint or a tendon in the new file's pose as written."""
@@ -136,7 +144,12 @@ class Coordinates:
             law = law(Polynomial([sign * (self._written_at(part.refs[1]) - offset) - centre, sign]))
         sign, offset = self.of(part.refs[0])
         law = sign * law + (offset - self._written_at(part.refs[0]))
-        put(element, "polycoef", [plain(term) for term in np.pad(law.coef, (0, 4))[:5].tolist()])
+        _put(
+            element,
+            part,
+            "coupling",
+            [plain(term) for term in np.pad(law.coef, (0, 4))[:5].tolist()],
+        )
 
     def _actuator(self, index: int, part: Actuator, element: Element) -> None:
         gear, turn, shift = 1.0, 1, 0.0
@@ -148,7 +161,7 @@ class Coordinates:
         sign = turn if follows else 1
         if sign != turn:
             gear = -gear
-            put(element, "gear", gear)
+            _put(element, part, "gear", gear)
         length, gain, bias = gear * shift, part.gain, part.bias
         offset = length if part.model == "pid" else 0.0
         if follows and gain and bias and gain[0] and not any(gain[1:]):
@@ -156,18 +169,18 @@ class Coordinates:
         self.actuators[index] = PartMap(index, sign, sign, offset)
         if gain and bias:
             self._force_law(index, element, gain, bias, (sign, length, offset))
-        controls = "posrange" if element.tag == "pid" else "ctrlrange"
-        for name, bounds, moved_by in (
-            (controls, part.control_range, 0.0 if part.integrates else offset),
-            ("actrange", part.activation_range, offset),
-            ("forcerange", part.force_range, 0.0),
-            ("velrange", part.velocity_range, 0.0),
-            ("ffrange", part.feedforward_range, 0.0),
-        ):
-            if bounds:
-                put(element, name, _moved(bounds, sign, moved_by))
+        shifts = {
+            "control_range": 0.0 if part.integrates else offset,
+            "activation_range": offset,
+            "force_range": 0.0,
+            "velocity_range": 0.0,
+            "feedforward_range": 0.0,
+        }
+        for field, moved_by in shifts.items():
+            if bounds := getattr(part, field):
+                _put(element, part, field, _moved(bounds, sign, moved_by))
         if part.length_range:
-            put(element, "lengthrange", _moved(part.length_range, 1, length))
+            _put(element, part, "length_range", _moved(part.length_range, 1, length))
 
     def _force_law(
         self,

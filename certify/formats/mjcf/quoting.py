@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 import mujoco
 
 from certify.formats.description import Description
+from certify.formats.mjcf.defaults import with_defaults
 from certify.formats.quotes import Quote, attributes
 from certify.formats.xml import Element
 
@@ -45,9 +45,6 @@ _PATHS = {
     "pair": "contact/pair",
     **{kind: f"{kind}/*" for kind in ("actuator", "tendon", "equality", "sensor")},
 }
-
-#: A default for any of these is a default for all.
-_ACTUATORS = "general motor position velocity intvelocity damper cylinder muscle adhesion pid"
 
 
 def quote(description: Description, kind: str, name: str, quantity: str) -> Quote | None:
@@ -99,19 +96,6 @@ def element_of(description: Description, kind: str, name: str) -> Element | None
         name = mujoco.mj_id2name(description.model, type_, int(unnamed[1]))
     elements = description.root.xpath(_PATHS[kind]) if kind in _PATHS else []
     return next((element for element in elements if element.get("name") == name), None)
-
-
-def with_defaults(element: Element) -> Iterator[Element]:
-    """An element, and then each default that it inherits from, the nearest first."""
-    yield element
-    section, root = element.getparent().tag, element.getroottree().getroot()
-    tags = {"actuator": _ACTUATORS.split(), "tendon": ["tendon"], "equality": ["equality"]}
-    inherited = (above.get("childclass") for above in element.iterancestors())
-    name = element.get("class") or next(filter(None, inherited), "main")
-    nested = root.xpath("default//default[@class=$name]", name=name)
-    below_the_top = [*nested[:1], *(x for own in nested[:1] for x in own.iterancestors("default"))]
-    for default in [*below_the_top[:-1], *root.findall("default")[::-1]]:
-        yield from default.iterchildren(*tags.get(section, [element.tag]), reversed=True)
 
 
 def setting(description: Description, name: str) -> Quote | None:

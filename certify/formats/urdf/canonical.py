@@ -4,21 +4,25 @@ out.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from lxml import etree
 
 from certify import spatial
 from certify.core.gauge.witness import Witness
-from certify.core.model.link import Link
+from certify.core.model.link import Inertia, Link
 from certify.core.model.parts import Geom
 from certify.errors import FileError
 from certify.formats.canonical.form import Form
-from certify.formats.canonical.markup import add, exactly, shape_of
+from certify.formats.canonical.markup import add, exactly, shape_of, text_of
 from certify.formats.description import Description
-from certify.formats.urdf.elements import TENSOR, Robot
+from certify.formats.urdf.bindings import VALUES
+from certify.formats.urdf.elements import Robot
 from certify.formats.urdf.rewriting import mesh_name
 from certify.formats.urdf.statements import collision_of
+from certify.formats.writing import descendant
 from certify.formats.xml import Element
 from certify.spatial import Array
 
@@ -43,25 +47,19 @@ def written(description: Description, form: Form, folder: Path) -> tuple[Element
             raise FileError(description.path, cause)
         links.append(add(root, "link", name=names[index]))
         if mechanism.has_inertia(index) and (link.inertia.mass or link.inertia.tensor.any()):
-            _inertial(links[-1], link)
+            _inertial(links[-1], link.inertia)
         if index:
             joints[index] = _joint(root, link, index, names)
     for number, geom in enumerate(mechanism.geoms):
         _collision(links[geom.mounts[0].link], geom, description, form, number, folder)
     for equality in mechanism.equalities:
         (_, follower), *leader = equality.refs
-        offset, multiplier = (equality.coupling or ())[:2]
         if not leader:
             raise FileError(
                 description.path, f"has no canonical form: {equality.name!r} follows a fixed joint."
             )
-        add(
-            joints[follower],
-            "mimic",
-            joint=f"joint{leader[0].number}",
-            multiplier=multiplier,
-            offset=offset,
-        )
+        add(joints[follower], "mimic", joint=f"joint{leader[0].number}")
+        _add_values(joints[follower], "equality", equality)
     etree.cleanup_namespaces(root, top_nsmap={"drake": _DRAKE})
     return root, Witness(dict(form.links))
 
@@ -77,21 +75,21 @@ def _origin(owner: Element, pose: Array) -> None:
     )
 
 
-def _inertial(element: Element, link: Link) -> None:
-    inertial, tensor = add(element, "inertial"), link.inertia.tensor
-    tensor = tensor * (abs(tensor) > 1e-13 * abs(tensor).max())
-    _origin(inertial, spatial.pose(position=link.inertia.com))
-    add(inertial, "mass", value=exactly(link.inertia.mass))
-    add(
-        inertial,
-        "inertia",
-        **{TENSOR[i][j]: exactly(tensor[i, j]) for i in range(3) for j in range(i, 3)},
-    )
+def _add_values(owner: Element, kind: str, part: object) -> None:
+    for binding, value in VALUES.stated(kind, part):
+        text = exactly(value) if binding.fields[0] in ("mass", "tensor") else text_of(value)
+        descendant(owner, binding.path).set(binding.attribute, text)
+
+
+def _inertial(element: Element, inertia: Inertia) -> None:
+    is_noise = abs(inertia.tensor) <= 1e-13 * abs(inertia.tensor).max()
+    _origin(add(element, "inertial"), spatial.pose(position=inertia.com))
+    _add_values(element, "link", replace(inertia, tensor=np.where(is_noise, 0.0, inertia.tensor)))
 
 
 def _joint(root: Element, link: Link, index: int, names: list[str]) -> Element:
     part = link.joint
-    bounds = part.range or (part.crossed_range and part.crossed_range[::-1])
+    bounds = part.range or part.crossed_range
     types = {
         "free": "floating",
         "slide": "prismatic",
@@ -101,24 +99,9 @@ def _joint(root: Element, link: Link, index: int, names: list[str]) -> Element:
     _origin(joint, link.parent_from_link)
     add(joint, "parent", link=names[link.parent])
     add(joint, "child", link=names[index])
-    add(joint, "dynamics", damping=part.damping, friction=part.friction_loss)
-    if link.type == "free":
-        return joint
-    add(joint, "axis", xyz=link.axis)
-    lower, upper = bounds or (None, None)
-    effort = part.effort and part.effort[0 if part.spellings else 1]
-    if bounds or part.effort or part.velocity_limit is not None:
-        add(joint, "limit", lower=lower, upper=upper, effort=effort, velocity=part.velocity_limit)
-    if gains := part.safety_gains:
-        low, high = part.safety_range or (None, None)
-        add(
-            joint,
-            "safety_controller",
-            k_position=gains[0],
-            k_velocity=gains[1],
-            soft_lower_limit=low,
-            soft_upper_limit=high,
-        )
+    if link.is_scalar:
+        add(joint, "axis", xyz=link.axis)
+    _add_values(joint, "joint", part)
     if part.reductions or part.armature:
         _transmission(root, link, index)
     return joint

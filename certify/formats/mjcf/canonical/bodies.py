@@ -11,14 +11,15 @@ from lxml import etree
 
 from certify import spatial
 from certify.core.gauge.witness import LinkMap, Witness
-from certify.core.model.part import Mount, Ref
-from certify.core.model.parts import UNREAD_MESH, Coordinate, Geom, Sensor, Solid, Surface
+from certify.core.model.part import Mount, Part, Ref
+from certify.core.model.parts import UNREAD_MESH, Geom, Sensor, Solid
 from certify.formats.canonical.form import Form
-from certify.formats.canonical.markup import add, exactly, placed, shape_of
+from certify.formats.canonical.markup import add, placed, shape_of
 from certify.formats.compiled.skeleton import Skeleton
 from certify.formats.description import Description
 from certify.formats.mjcf.canonical.pieces import Pieces
-from certify.formats.mjcf.quoting import with_defaults
+from certify.formats.mjcf.defaults import with_defaults
+from certify.formats.mjcf.elements import attributes
 from certify.formats.mjcf.reading import expanded
 from certify.formats.xml import Element
 from certify.spatial import Array
@@ -26,42 +27,10 @@ from certify.spatial import Array
 _INTANGIBLE = {"contype": "0", "conaffinity": "0"}
 
 
-def surface(part: Surface) -> dict[str, Any]:
-    """What geoms and pairs have in common."""
-    return {
-        "condim": part.condim,
-        "friction": part.friction,
-        "solref": part.solref,
-        "solimp": part.solimp,
-        "margin": part.margin,
-        "gap": part.gap,
-        "adhesion": part.adhesion,
-    }
-
-
-def compliance(part: Coordinate) -> dict[str, Any]:
-    """What joints and tendons have in common. What is zero throughout is left out."""
-    stiffness = part.stiffness, part.quadratic_stiffness, part.cubic_stiffness
-    own = {
-        "range": part.range,
-        "margin": part.limit_margin,
-        "solreflimit": part.limit_solref,
-        "solimplimit": part.limit_solimp,
-        "frictionloss": part.friction_loss,
-        "solreffriction": part.friction_solref,
-        "solimpfriction": part.friction_solimp,
-        "armature": part.armature,
-        "springyield": part.spring_yield,
-        "actuatorfrcrange": part.effort,
-        "stiffness": np.trim_zeros(stiffness, "b"),
-        "damping": np.trim_zeros((part.damping, *part.damping_polynomial), "b"),
-    }
-    locked = {"limited": "true"} if part.range == (0, 0) else {}
-    return {name: v for name, v in own.items() if np.any(v) or name == "springyield"} | locked
-
-
 class Bodies:
     """One body per link with mass. A massless link's joint goes into its child's body.
+
+    It is the `Scene` in which the other parts are written.
 
     Attributes:
         of_link: Each link's body, and the link's pose in it.
@@ -134,14 +103,12 @@ class Bodies:
         for number, load in enumerate(self.mechanism.loads):
             index = load.mounts[0].link
             if load.compensated_mass is not None:
-                share = load.compensated_mass / self.mechanism.links[index].inertia.mass
-                for body in self.pieces.massive[index]:
-                    body.set("gravcomp", exactly(share))
+                self.pieces.compensate(index, load.compensated_mass)
             if load.shape and load.fluid_coefficients:
-                own = self._solid(load.shape, load, self._geom_ids[load.name]) | self.unseen
-                own |= {"fluidshape": "ellipsoid", "fluidcoef": load.fluid_coefficients[1:]}
+                values = self._solid(load.shape, load, self._geom_ids[load.name]) | self.unseen
+                values |= {"fluidshape": "ellipsoid", "fluidcoef": load.fluid_coefficients[1:]}
                 body = self._holder(index, self.skeleton["geom_bodyid"][self._geom_ids[load.name]])
-                add(body, "geom", name=f"load{number}", **_INTANGIBLE, **own)
+                add(body, "geom", name=f"load{number}", **_INTANGIBLE, **values)
 
     def _add_targets(self) -> None:
         """A rangefinder ignores its own body, so what each one ignores gets a body apart."""
@@ -152,8 +119,8 @@ class Bodies:
             if sort not in holders:
                 holders[sort] = add(self.of_link[link][0], "body", name=f"seen{len(holders)}")
             self.of_target.append(holders[sort])
-            own = self._solid(target.type, target, self._geom_ids[target.name])
-            add(holders[sort], "geom", name=f"target{number}", **_INTANGIBLE, **own)
+            values = self._solid(target.type, target, self._geom_ids[target.name])
+            add(holders[sort], "geom", name=f"target{number}", **_INTANGIBLE, **values)
 
     def _start_pose(self, root: int, poses: list[Array], place: int) -> Array:
         """Free bodies start in a row along x, high enough to clear the plane z = 0."""
@@ -173,12 +140,10 @@ class Bodies:
         link, (body, pose) = self.mechanism.links[index], self.of_link[index]
         if link.type == "mocap":
             return
-        own = compliance(link.joint) | {"springref": link.joint.spring_rest}
-        if link.joint.actuated_gravity:
-            own["actuatorgravcomp"] = "true"
+        values = attributes(link.joint)
         anchor = pose[:3, 3] if link.type != "free" else None
         axis = pose[:3, :3] @ link.axis if link.is_scalar else None
-        add(body, "joint", name=f"joint{index}", type=link.type, pos=anchor, axis=axis, **own)
+        add(body, "joint", name=f"joint{index}", type=link.type, pos=anchor, axis=axis, **values)
 
     def _add_geoms(self) -> None:
         mechanism, holders = self.mechanism, dict[tuple[Any, ...], Element]()
@@ -240,15 +205,9 @@ class Bodies:
         return link
 
     def _add_geom(self, number: int, geom: Geom) -> None:
-        own: dict[str, Any] = {
-            "contype": str(geom.contype),
-            "conaffinity": str(geom.conaffinity),
-            "condim": geom.condim,
-            "priority": geom.priority,
-        }
         solid = self._solid("mesh" if geom.type == UNREAD_MESH else geom.type, geom, geom.id)
-        own = solid | own | surface(geom) | self.unseen
-        add(self.of_geom[number], "geom", name=f"geom{number}", **own)
+        values = solid | attributes(geom) | self.unseen
+        add(self.of_geom[number], "geom", name=f"geom{number}", **values)
 
     def _solid(self, type_: str, part: Solid, old: int) -> dict[str, Any]:
         """The attributes that shape and place a geom. `old` is its id in the original."""
@@ -276,15 +235,39 @@ class Bodies:
         """Refer to the same file, with what its class gave it written out."""
         if (tag, index) not in self._assets:
             source = self._spelt_out.findall(f"asset/{tag}")[index]
-            attributes = {k: v for own in [*with_defaults(source)][::-1] for k, v in own.items()}
+            holders = list(with_defaults(source))[::-1]
+            stated = {k: v for holder in holders for k, v in holder.items()}
             self._assets[tag, index] = name = f"{tag}{len(self._assets)}"
             kept = {
-                k: v
-                for k, v in sorted(attributes.items())
-                if k not in ("class", "name", "material")
+                k: v for k, v in sorted(stated.items()) if k not in ("class", "name", "material")
             }
             etree.SubElement(self.assets, tag, {"name": name} | kept)
         return self._assets[tag, index]
+
+    def name(self, ref: Ref) -> str:
+        return f"{ref.kind}{ref.number}"
+
+    def written_at(self, ref: Ref) -> float:
+        return 0.0
+
+    def body(self, link: int) -> Element:
+        return self.of_link[link][0]
+
+    def holder(self, part: Part) -> Element:
+        (group,) = part.groups.values()
+        if group:
+            kind, number = min(group)
+            return (self.of_geom if kind == "geom" else self.of_target)[number]
+        link = part.mounts[0].link if part.mounts else 0
+        return add(self.body(link), "body", name=f"link{link}_bare{len(self.body(link))}")
+
+    def covered(self, sensor: Sensor) -> Element | None:
+        root = self.pieces.covers.get(self.mechanism.sensors.index(sensor))
+        return None if root is None else self.pieces.holder(root)
+
+    def pulley(self, mount: Mount, name: str, type_: str, radius: float) -> None:
+        values = {**_INTANGIBLE, **placed(shape_of(mount, ())[0]), **self.unseen}
+        add(self.body(mount.link), "geom", name=name, type=type_, size=(radius, radius), **values)
 
     def site(
         self,
@@ -293,14 +276,10 @@ class Bodies:
         body: Element | None = None,
         pose: Array | None = None,
     ) -> str:
-        """The name of a site at a mount.
-
-        With a part, the site has the shape that the part gives it.
-        """
-        own, size = shape_of(mount, part.sizes.get("site") if part else ())
+        at_mount, size = shape_of(mount, part.sizes.get("site") if part else ())
         shape = {"type": part.shapes["site"], "size": size} if part else {}
         body = self.of_link[mount.link][0] if body is None else body
-        site = add(body, "site", name="", **placed(own if pose is None else pose), **shape)
+        site = add(body, "site", name="", **placed(at_mount if pose is None else pose), **shape)
         known = body, *site.values()
         if known in self._sites:
             body.remove(site)
