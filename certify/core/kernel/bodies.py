@@ -55,7 +55,7 @@ def joint_gaps(pair: Comparison, index: int) -> Gaps:
         gap = Gap.of(AXIS, turn, in_parent_a, in_parent_b)._replace(fitted=True)
         if spatial.norm(in_parent_a - in_parent_b) <= turn / 2:
             turns = spatial.quaternion_of(rotation_a), spatial.quaternion_of(rotation_b)
-            gap = gap._replace(quantity="joint orientation", a=turns[0], b=turns[1])
+            gap = gap._replace(quantity="joint orientation", aspect="frame", a=turns[0], b=turns[1])
         yield gap
 
     anchor_by_a = spatial.apply(parent_from_link_a, anchor_a_in_link)
@@ -90,11 +90,11 @@ def inertia_gaps(pair: Comparison, index: int) -> Gaps:
     largest = max(np.abs(moments_a).max(), np.abs(moments_b).max(), of_a_point)
     floor = MOMENT_FLOOR * largest
     size = max(map(relative, moments_a.tolist(), moments_b.tolist(), [floor] * 3))
-    yield Gap.of(TENSOR, size, moments_a, moments_b)
+    yield Gap.of(TENSOR, size, moments_a, moments_b)._replace(aspect="moments")
 
     size = spatial.norm(a.tensor - b.tensor) / largest / math.sqrt(2)
     gap = Gap.of(TENSOR, size, a.tensor, b.tensor)
-    yield gap._replace(quantity="inertia orientation", fitted=True)
+    yield gap._replace(quantity="inertia orientation", aspect="axes", fitted=True)
     if link_a.moves and link_a.type == link_b.type and abs(moments_a).min() < floor:
         yield from _slender_gaps(pair.a, link_a, link_b, POINT_MASS * largest)
 
@@ -103,7 +103,7 @@ def _slender_gaps(a: Mechanism, link_a: Link, link_b: Link, least: float) -> Gap
     """A slender link's smallest moment counts in full where nothing heavier must turn with it."""
 
     def gap(size: float, moment_a: float, moment_b: float) -> Gap:
-        return Gap.of(TENSOR, size, moment_a, moment_b)._replace(blurred=True)
+        return Gap.of(TENSOR, size, moment_a, moment_b)._replace(aspect="least", blurred=True)
 
     moment_a, moment_b = (float(link.inertia.principal[0][0]) for link in (link_a, link_b))
     carrier = a.links[link_a.parent]
@@ -115,4 +115,5 @@ def _slender_gaps(a: Mechanism, link_a: Link, link_b: Link, least: float) -> Gap
     if link_a.type == "hinge":
         moment_a, moment_b = link_a.inertia.about(link_a.axis), link_b.inertia.about(link_b.axis)
         size = relative(moment_a, moment_b, least) / 2  # It is quadratic in the centre's distance.
-        yield gap(size, moment_a, moment_b)._replace(quantity="inertia about the axis")
+        about_axis = gap(size, moment_a, moment_b)
+        yield about_axis._replace(quantity="inertia about the axis", aspect="about axis")

@@ -26,6 +26,9 @@ class Gap(NamedTuple):
             such as `mass`, `range`, `mounts` or `collides`. It is empty where a whole part is
             missing.
         key: The entry of that field, if it is a table.
+        aspect: Which side of that field, if it has several. Of `tensor`: `moments`, `axes`,
+            `least` or `about axis`. Of `axis`: `frame`, for a turn about it. Of `mounts`:
+            `outline`, `link`, `point`, `vectors` or `points`.
         a: A's value, carried into B's conventions.
         fitted: It depends on a frame or an offset, which a better witness might improve.
         blurred: Rounding both files to 6 digits could have made it.
@@ -41,6 +44,7 @@ class Gap(NamedTuple):
     blurred: bool = False
     field: str = ""
     key: Hashable = None
+    aspect: str = ""
 
     @staticmethod
     def of(declared: Quantity, size: float, a: Value, b: Value, key: Hashable = None) -> Gap:

@@ -25,7 +25,9 @@ def mount_gaps(pair: Comparison, ref: Ref, a: Part, b: Part) -> Gaps:
     """`a` is A's part at `ref`, carried to B."""
     if list(map(_outline, a.mounts)) != list(map(_outline, b.mounts)):
         layer = (a.mounts or b.mounts)[0].layer
-        yield Gap(layer, "geometry", math.inf, _labels(a), _labels(b), field="mounts")
+        yield Gap(
+            layer, "geometry", math.inf, _labels(a), _labels(b), field="mounts", aspect="outline"
+        )
         return
     written = pair.a[ref]
     if written.turned and pair.witness.parts[ref].turned:
@@ -35,7 +37,8 @@ def mount_gaps(pair: Comparison, ref: Ref, a: Part, b: Part) -> Gaps:
             yield from _gaps(pair, source, mount, twin)
         else:
             names = pair.a.links[source.link].name, pair.b.links[twin.link].name
-            yield Gap(mount.layer, f"{mount.label} link".strip(), math.inf, *names, field="mounts")
+            label = f"{mount.label} link".strip()
+            yield Gap(mount.layer, label, math.inf, *names, field="mounts", aspect="link")
 
 
 def _outline(mount: Mount) -> tuple[str, str, bool, int]:
@@ -48,9 +51,13 @@ def _labels(part: Part) -> str:
 
 
 def _gaps(pair: Comparison, source: Mount, a: Mount, b: Mount) -> Gaps:
-    def gap(quantity: str, size: float, in_a: Array, in_b: Array, unit: str = "") -> Gap:
+    def gap(
+        aspect: str, quantity: str, size: float, in_a: Array, in_b: Array, unit: str = ""
+    ) -> Gap:
         label = f"{a.label} {quantity}".strip()
-        return Gap(a.layer, label, size, in_a, in_b, unit, fitted=True, field="mounts")
+        return Gap(
+            a.layer, label, size, in_a, in_b, unit, fitted=True, field="mounts", aspect=aspect
+        )
 
     if source.point is not None and a.point is not None and b.point is not None:
         length = pair.length(source.link)
@@ -60,16 +67,16 @@ def _gaps(pair: Comparison, source: Mount, a: Mount, b: Mount) -> Gaps:
             radius = float(spatial.norms(b.vectors - b.point).max())
             distance = _set_distance(a.vectors, b.vectors, a.form == "hull", radius)
             size = distance / (min(radius, length) + blur)
-            yield gap("mesh", size, _bounds(a.vectors), _bounds(b.vectors), "m")
+            yield gap("points", "mesh", size, _bounds(a.vectors), _bounds(b.vectors), "m")
             return
         if a.form == "plane":
             size = _plane_gap(pair, a, b, length)
         else:
             size = spatial.norm(a.point - b.point) / (length + blur)
-        yield gap("position", size, a.point, b.point, "m")
+        yield gap("point", "position", size, a.point, b.point, "m")
     if len(a.vectors):
         quantity = "direction" if a.form == "signed" else "orientation"
-        yield gap(quantity, _direction_gap(a, b), a.vectors, b.vectors)
+        yield gap("vectors", quantity, _direction_gap(a, b), a.vectors, b.vectors)
 
 
 def _plane_gap(pair: Comparison, a: Mount, b: Mount, length: float) -> float:

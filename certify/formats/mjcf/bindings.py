@@ -166,6 +166,7 @@ VALUES = Bindings(
             bind("conaffinity", "conaffinity"),
             _SURFACE[0],
             bind("priority", "priority"),
+            bind("solmix", "solmix"),
             *_SURFACE[1:],
         ),
         "pair": (*_SURFACE[:3], bind("solreffriction", "friction_solref"), *_SURFACE[3:]),

@@ -11,7 +11,7 @@ from lxml import etree
 from certify.core.model.part import Source
 from certify.errors import FileError
 from certify.formats import xml
-from certify.formats.compiled import UNNAMED, Origins, mechanism_of
+from certify.formats.compiled import UNNAMED, Origins, mechanism_of, versions
 from certify.formats.description import Description, Reader, quiet_mujoco
 from certify.formats.format import MJCF, Settings
 from certify.formats.mjcf import assets, limits, missing
@@ -60,8 +60,7 @@ def expanded(description: Description) -> Description:
     if first_generator(description) is None:
         return description
     spec = compile_tree(description.root, description.path, [], Origins())[0]
-    spec.compiler.savecompiled = False
-    text = spec.to_xml().encode()
+    text = versions.to_xml(spec).encode()
     root = xml.parse(text, description.path)
     for element in root.xpath(f"//*[contains(@name, '{UNNAMED}')]"):
         del element.attrib["name"]
