@@ -14,6 +14,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
+from certify.formats.compiled import versions
 from certify.spatial import Array
 
 __all__ = ["controls", "features", "relations"]
@@ -86,7 +87,7 @@ def controls(model: mujoco.MjModel, data: mujoco.MjData, vectors: Array) -> Arra
     ctrl = np.zeros(model.nu)
     for actuator, joint in _motors(model):
         sense = np.sign(model.actuator_gear[actuator, 0])
-        ctrl[model.actuator_ctrladr[actuator]] = sense * along[joint]
+        ctrl[versions.field(model, "actuator_ctrladr")[actuator]] = sense * along[joint]
     return ctrl
 
 

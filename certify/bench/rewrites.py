@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import tempfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
@@ -17,6 +17,7 @@ from certify.edit.writing import rewrite_for_a_task
 from certify.errors import CertifyError, FileError
 from certify.files import Json
 from certify.report.model import Equivalent, Undecided
+from certify.verdict.certificate import seal
 from certify.verdict.certificate.envelope import sign
 from certify.verdict.verification import verify
 
@@ -93,7 +94,7 @@ def make(case: Case) -> str | None:
         own = {
             key: report.evidence[key] | {suite.simulator: value} for key, value in additions.items()
         }
-        report = replace(report, evidence=report.evidence | own)
+        report = seal.amended(report, evidence=report.evidence | own)
     sign(report, case.certificate, case.plan.key)
     return None
 
