@@ -4,4 +4,3 @@
   language: python
   require_serial: true
   always_run: true  # pre-commit names neither removed files nor submodules.
-  files: (?i)\.(xml|urdf|mjcf|xacro|sdf|usd[acz]?|stl|obj|dae|msh|png|ya?ml)$

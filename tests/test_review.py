@@ -1,7 +1,6 @@
 """A model repository, under real git and pre-commit."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -10,20 +9,13 @@ from pathlib import Path
 import pytest
 import yaml
 from conftest import ROOT
+from repositories import commit, git, statuses
 
 import certify
 from certify import files
 
 WIDER = "v 0.1", "v 0.5"
 STRONGER = 'gear="8"', 'gear="9"'
-
-
-def git(*arguments):
-    subprocess.run(
-        ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments],
-        check=True,
-        capture_output=True,
-    )
 
 
 @pytest.fixture(autouse=True)
@@ -35,15 +27,6 @@ def _repository(_own_folder):
     Path(".gitignore").write_text("home\n")
     git("add", "scene.xml", "everything.xml", "wedge.obj", "arm.xml")
     git("commit", "-m", "Add robots")
-
-
-def commit():
-    git("add", "--all")
-    git("commit", "-m", "Change robots")
-
-
-def statuses(*paths, **choices):
-    return {robot.path: robot.status for robot in certify.review(paths, **choices).robots}
 
 
 def urdf_with(mesh):
@@ -202,6 +185,8 @@ def test_settings_and_accepted_differences_live_in_the_repository(cli, edited):
     assert "may not change: sign" in cli("review", code=1).stdout
     cli("review", "--fail-on", "order")
     Path("certify.toml").write_text('exclude = ["arm*"]')
+    git("add", "certify.toml")
+    git("commit", "-m", "Leave the arms out")
     assert statuses() == {"reacher.xml": "equivalent"}
     Path("certify.toml").write_text("xacro = true")
     assert "xacro" in cli("review", code=2).stderr
@@ -216,6 +201,7 @@ def test_markdown_and_annotations_hold_names_as_text(cli, edited):
     assert "\n````text\n" in Path("s.md").read_text()
 
 
+@pytest.mark.slow
 def test_pre_commit_compares_a_branch_with_its_base(edited):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     hook |= {"language": "system", "entry": f"{sys.executable} -m {hook['entry']}"}
@@ -227,15 +213,3 @@ def test_pre_commit_compares_a_branch_with_its_base(edited):
     run = [sys.executable, "-m", "pre_commit", "run", "--from-ref", "HEAD~", "--to-ref", "HEAD"]
     done = subprocess.run(run, capture_output=True, text=True)
     assert done.returncode == 1 and "gear of actuator" in done.stdout
-
-
-def test_the_action_runs_a_review(edited, tmp_path_factory):
-    runner = tmp_path_factory.mktemp("runner")
-    (runner / "certify").symlink_to(sys.prefix)
-    edited("arm.xml", *STRONGER, to="arm.xml")
-    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
-    given = {"PATHS": "arm.xml\nscene.xml\n", "REV": "HEAD", "FAIL_ON": "any"}
-    given |= {"RUNNER_TEMP": str(runner), "GITHUB_STEP_SUMMARY": "summary.md"}
-    done = subprocess.run(["bash", "-ec", script], env=os.environ | given, capture_output=True)
-    assert done.returncode == 1 and done.stdout.startswith(b"::error file=arm.xml")
-    assert "failed" in Path("summary.md").read_text()

@@ -12,7 +12,7 @@ import certify
 from certify import files, outputs
 from certify.cli import common
 from certify.cli.common import FILE, emit, say
-from certify.report import markup, terminal
+from certify.report import github, markup, terminal
 from certify.report.model import Equivalent, Report
 from certify.reviewing import accepting
 
@@ -60,7 +60,7 @@ def check(
     kinds = accepting.kinds_of_change(fail_on or ())
     written = {"page": html} if html else {}
     with outputs.guard(certificate=output, page=html):
-        accepted = files.read_json(accept, "accepted-v1")["differences"] if accept else None
+        accepted = accepting.Accepted.read(accept) if accept else None
         if key:
             files.read_bytes(key)  # A mistyped key should not cost the wait for the verdict.
         report = certify.check(a, b, rev=rev, html=html, **choices)
@@ -77,8 +77,10 @@ def check(
     elif form == "markdown":
         click.echo("\n".join(markup.markdown(report, common.limit(everything))))
     else:
-        click.echo("\n".join(markup.annotated(report, kinds, is_accepted)))
-    sys.exit(accepting.exit_code(report, accepted, kinds))
+        for line in github.within_limits([github.annotations(report, kinds, is_accepted)]):
+            click.echo(line)
+        say(f"{report.verdict.upper()}: {terminal.headline(report)}")
+    sys.exit(accepting.exit_code(report, is_accepted, kinds))
 
 
 def _signed(report: Report, output: Path | None, key: Path | None) -> dict[str, Path]:
@@ -96,10 +98,10 @@ def _signed(report: Report, output: Path | None, key: Path | None) -> dict[str, 
     return {"certificate": path}
 
 
-def _is_accepted(report: Report, accepted: list[files.Json] | None) -> bool:
+def _is_accepted(report: Report, accepted: accepting.Accepted | None) -> bool:
     if accepted is None or report.verdict != "different":
         return False
-    if left := accepting.unaccepted(report, accepted):
+    if left := accepted.leaves(report):
         say(f"Not accepted: {'; '.join(left[:5])}.", err=True)
     else:
         say("Every difference is accepted. No certificate is issued.", err=True)

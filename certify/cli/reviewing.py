@@ -20,7 +20,11 @@ from certify.report import review as shown
 from certify.report.review import Review
 
 _reviewing = common.options(
-    click.option("--rev", metavar="REV", help="The revision to compare with. [default: HEAD]"),
+    click.option(
+        "--rev",
+        metavar="REV",
+        help="The revision to compare with. BRANCH... is where HEAD left it. [default: HEAD]",
+    ),
     common.passing,
     common.comparing,
     common.formatting,
@@ -40,7 +44,8 @@ def _run(
     with outputs.guard(summary=summary):
         review = make_review()
         if summary:
-            files.write_atomically(summary, "".join(f"{line}\n" for line in shown.markdown(review)))
+            lines = shown.markdown(review, common.limit(everything), shown.SUMMARY_BYTES)
+            files.write_atomically(summary, "".join(f"{line}\n" for line in lines))
     if form == "json":
         emit(review.to_json())
     else:

@@ -9,6 +9,7 @@ from certify.core.model.layers import Layer
 from certify.files import PathLike
 from certify.formats.format import Reading, Settings
 from certify.formats.load import load
+from certify.reviewing.keywords import require_reading
 from certify.reviewing.linting import inertias, sides, statements
 from certify.reviewing.linting.fault import Fault, merged
 
@@ -20,6 +21,7 @@ def lint(
 
     The arguments are as in `check`.
     """
+    require_reading("lint", reading)
     description = load(path, Settings(packages or {}, **reading))
     if error := description.blocked.get(Layer.INERTIA):
         raise error

@@ -58,11 +58,11 @@ def top(path: Path, outermost: bool = False) -> Path:
     With `outermost`, a submodule belongs to the repository around it, unless we stand in it.
     """
     folder = next(filter(os.path.isdir, [path, *path.absolute().parents]))
-    own = Path(run(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
-    if outermost and not Path.cwd().is_relative_to(own):
-        around = run(own, "rev-parse", "--show-superproject-working-tree").removesuffix("\n")
-        return top(Path(around), outermost) if around else own
-    return own
+    inner = Path(run(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
+    if outermost and not Path.cwd().is_relative_to(inner):
+        around = run(inner, "rev-parse", "--show-superproject-working-tree").removesuffix("\n")
+        return top(Path(around), outermost) if around else inner
+    return inner
 
 
 def tree(folder: Path, revision: str) -> str:
@@ -85,6 +85,35 @@ def present(folder: Path) -> list[str]:
     """What the working tree holds, but for what git ignores."""
     names = _listed(folder, "ls-files", "--cached", "--others", "--exclude-standard")
     return [name for name in dict.fromkeys(names) if os.path.lexists(folder / name)]
+
+
+def submodules(folder: Path) -> set[str]:
+    """Those that the index holds."""
+    rows = _listed(folder, "ls-files", "--stage")
+    return {row.partition("\t")[2] for row in rows if row.startswith(_SUBMODULE)}
+
+
+def fork_point(folder: Path, branch: str) -> str:
+    """The last commit that HEAD shares with a branch."""
+    tree(folder, branch)
+    try:
+        commit = run(folder, "merge-base", "--end-of-options", branch, "HEAD").strip()
+    except FileError as error:
+        cause = f"HEAD shares no commit with {branch}. In a shallow clone, fetch more history."
+        raise FileError(folder, cause) from error
+    return run(folder, "rev-parse", "--short", commit).strip()
+
+
+def has_diverged(folder: Path, revision: str) -> bool:
+    """Whether HEAD and a revision each have commits that the other lacks, as far as is known."""
+    try:
+        shared = run(folder, "merge-base", "--end-of-options", revision, "HEAD")
+        return all(
+            run(folder, "rev-parse", "--verify", "--end-of-options", f"{tip}^{{commit}}") != shared
+            for tip in (revision, "HEAD")
+        )
+    except FileError:
+        return False
 
 
 def differing(folder: Path, tree: str) -> set[str]:

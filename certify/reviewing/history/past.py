@@ -18,7 +18,7 @@ from certify.formats.description import Description
 from certify.formats.disk import Disk
 from certify.formats.format import Settings, engine_and_file
 from certify.formats.load import load
-from certify.report.model import Report
+from certify.report.model import Difference, Report
 from certify.reviewing.history import git
 from certify.verdict.certificate import seal
 
@@ -30,6 +30,7 @@ class Past(Disk):
         then: The files at the revision, those of submodules too. `now` likewise.
         changed: The files that were edited, added or removed since.
         unavailable: The submodules that changed and cannot be read, each with the cause.
+        removed_submodules: Those of them that are gone.
     """
 
     def __init__(self, top: Path, revision: str, scratch: Path) -> None:
@@ -40,6 +41,7 @@ class Past(Disk):
         self.now: set[Path] = set()
         self.changed: set[Path] = set()
         self.unavailable: dict[Path, str] = {}
+        self.removed_submodules: set[Path] = set()
         self._mirror(top, git.tree(top, revision))
         self.changed |= self.then ^ self.now
 
@@ -56,11 +58,17 @@ class Past(Disk):
             else:
                 os.symlink(f"{folder}/{name}", f"{into}/{name}")
         git.check_out(folder, tree, written, into, self.scratch / "index")
-        self.then.update(folder / name for name, own in entries.items() if not own.is_submodule)
+        self.then.update(folder / name for name, entry in entries.items() if not entry.is_submodule)
         self.changed.update(folder / name for name in differing)
-        for path in (folder / name for name in git.present(folder)):
+        linked = git.submodules(folder)
+        for name in git.present(folder):
+            path = folder / name
             if path.is_symlink() or not path.is_dir():
                 self.now.add(path)
+            elif name in linked and (path / ".git").exists() and name not in entries:
+                self.now.update(filter(Path.is_file, (path / x for x in git.present(path))))
+        gone = (name for name in entries.keys() - linked if entries[name].is_submodule)
+        self.removed_submodules.update(folder / name for name in gone)
 
     def _submodule(self, folder: Path, commit: str, has_moved: bool) -> None:
         if not (folder / ".git").exists():
@@ -70,7 +78,9 @@ class Past(Disk):
         try:
             tree = git.tree(folder, commit)
         except FileError:
-            self.unavailable[folder] = f"lacks its commit {commit[:10]}. Run `git fetch` in it."
+            self.unavailable[folder] = (
+                f"lacks its earlier commit. In it, run `git fetch origin {commit}`."
+            )
         else:
             self._mirror(folder, tree)
 
@@ -125,20 +135,22 @@ class Past(Disk):
 
     def relabelled(self, report: Report, old: Description) -> Report:
         """A report whose A is `old`, without a word of the copy."""
-        differences = tuple(
-            replace(
-                own,
-                source_a=own.source_a and self.label(own.source_a),
-                hint=own.hint and self.label(own.hint),
-            )
-            for own in report.differences
-        )
+        differences = tuple(map(self._relabelled, report.differences))
         notes = [*map(self.label, report.notes)]
         for path in map(self.today, old.files.paths):
             if not path.is_relative_to(self.top):
                 notes.append(f"{path} lies outside the repository, and is today's on both sides")
         a = replace(report.a, path=self.label(report.a.path))
         return seal.amended(report, a=a, differences=differences, notes=tuple(notes))
+
+    def _relabelled(self, difference: Difference) -> Difference:
+        return replace(
+            difference,
+            source_a=difference.source_a and self.label(difference.source_a),
+            hint=difference.hint and self.label(difference.hint),
+            others=tuple(map(self._relabelled, difference.others)),
+            consequences=tuple(map(self._relabelled, difference.consequences)),
+        )
 
 
 def real_place(path: Path) -> Path:
@@ -148,5 +160,8 @@ def real_place(path: Path) -> Path:
 
 @contextmanager
 def as_of(top: Path, revision: str) -> Iterator[Past]:
+    """`BRANCH...` stands for the commit at which HEAD left that branch."""
+    if revision.endswith("..."):
+        revision = git.fork_point(top, revision.removesuffix("..."))
     with tempfile.TemporaryDirectory() as scratch:
         yield Past(top, revision, Path(scratch).resolve())
