@@ -37,6 +37,7 @@ class Difference:
         quote_a: The text at `source_a` that states the value, where one place does.
         others: The part's other values that differ for the same reason, such as those in `also`.
         consequences: Values that differ only because these do, on this part or on others.
+        digest: Of the parts, where the values do not show all that differs. An acceptance keeps it.
         failures: All that the kernel failed for this cause. They are not in the JSON.
     """
 
@@ -59,6 +60,7 @@ class Difference:
     quote_b: str | None = None
     others: tuple[Difference, ...] = ()
     consequences: tuple[Difference, ...] = ()
+    digest: str | None = None
     failures: tuple[Finding, ...] = field(default=(), repr=False, compare=False)
 
     def to_json(self) -> Json:

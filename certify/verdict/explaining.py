@@ -7,7 +7,7 @@ from certify.core.kernel.obligations import Finding
 from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Mechanism
 from certify.report.model import Difference, Different
-from certify.verdict import evidence
+from certify.verdict import evidence, fingerprints
 from certify.verdict.case import Case
 from certify.verdict.findings import differences, extras, overview, sources
 
@@ -27,7 +27,10 @@ def different(case: Case, failures: list[Finding]) -> Different:
         example = evidence.counterexample(case.loaded, case.pair, case.gauge, layers)
     return Different(
         layers=_verdicts_by_layer(case, failures),
-        differences=tuple(_differences(case, failures)),
+        differences=tuple(
+            fingerprints.with_digest(difference, case.alignment)
+            for difference in _differences(case, failures)
+        ),
         counterexample=example,
         reason=_why_no_map(case),
         overview=overview.of(case.pair, case.problem.a, case.problem.b),
