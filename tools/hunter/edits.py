@@ -144,14 +144,22 @@ def _changed(name, attribute, text, random):
     text = text or attribute.default
     if attribute.kind != "real" or not _NUMBERS.fullmatch(text) or random.random() < 0.2:
         return _fresh(name, attribute, random)
-    numbers = [float(word) for word in text.split()]
+    numbers = changed_numbers(
+        [float(word) for word in text.split()], random, name.endswith("range")
+    )
+    return " ".join(map(repr, numbers))
+
+
+def changed_numbers(numbers, random, is_range=False):
+    """The numbers negated, or with one of them scaled, shifted or extreme."""
+    numbers = list(numbers)
     place, way = random.randrange(len(numbers)), random.random()
     if way < 0.15:
-        numbers = [-number for number in (numbers[::-1] if name.endswith("range") else numbers)]
+        numbers = [-number for number in (numbers[::-1] if is_range else numbers)]
     elif way < 0.45:
         numbers[place] *= random.choice(FACTORS)
     elif way < 0.75:
         numbers[place] += random.choice(STEPS)
     else:
         numbers[place] = random.choice(EXTREME) * (-1 if numbers[place] < 0 else 1)
-    return " ".join(map(repr, numbers))
+    return numbers

@@ -61,7 +61,7 @@ def shrunk(a, b, judge, folder):
     """The pair without each edit that its fault does not need."""
     shared, last = a.edits, b.edits[len(a.edits) :]
     for edit in reversed(b.edits):
-        fewer = [own for own in shared if own is not edit], [own for own in last if own is not edit]
+        fewer = [[kept for kept in edits if kept is not edit] for edits in (shared, last)]
         first = Document(a.text, a.schema, fewer[0])
         second = Document(a.text, a.schema, fewer[0] + fewer[1])
         is_valid = all(judge.accepts(str(side)) for side in (first, second))
