@@ -220,12 +220,15 @@ class Different(Report):
     Attributes:
         counterexample: A state, and what each robot does in it; None if none was found.
         reason: Why no map exists: an invariant that differs, or a search that tried every map.
+        open_layers: Those in which something could not be compared, whether or not they differ
+            too. No acceptance covers them.
     """
 
     verdict: ClassVar[str] = "different"
 
     counterexample: Json | None = None
     reason: str = ""
+    open_layers: tuple[str, ...] = ()
     overview: Overview | None = None
 
     def to_json(self) -> Json:

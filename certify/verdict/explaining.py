@@ -33,6 +33,7 @@ def different(case: Case, failures: list[Finding]) -> Different:
         ),
         counterexample=example,
         reason=_why_no_map(case),
+        open_layers=_open_layers(case, failures),
         overview=overview.of(case.pair, case.problem.a, case.problem.b),
         **fields,
     )
@@ -68,6 +69,13 @@ def _verdicts_by_layer(case: Case, failures: list[Finding]) -> dict[str, str]:
         elif layer in unsettled:
             verdicts[layer] = "undecided"
     return verdicts
+
+
+def _open_layers(case: Case, failures: list[Finding]) -> tuple[str, ...]:
+    certain = set(map(id, failures))
+    layers = {x.gap.layer for x in case.judgement.failures if id(x) not in certain}
+    layers |= {piece.layer for piece in case.judgement.unsupported}
+    return tuple(str(layer) for layer in case.problem.layers if layer in layers)
 
 
 def _why_no_map(case: Case) -> str:
