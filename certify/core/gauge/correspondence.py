@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 from collections.abc import Collection, Mapping
@@ -121,17 +120,20 @@ class Correspondence:
         guessed = [joint for joint in guessed if joints is None or joint.a in joints]
         if not guessed:
             return
-        doubts = [f"the {' and '.join(self.guesses[joint.a])} of {joint.a}" for joint in guessed]
-        settled = json.dumps({"joints": [joint._asdict() for joint in guessed]})
-        command = ["certify", "map", self.a.path, self.b.path, "--map", "settled.json"]
+        doubts = "; ".join(
+            f"the {' and '.join(self.guesses[joint.a])} of {joint.a}"
+            f" (sign {joint.sign:+}, offset {joint.offset:.6g})"
+            for joint in guessed
+        )
+        saved = self.saved_as or "map.json"
+        command = ["certify", "map", self.a.path, self.b.path, "--map", saved]
         for flag, side in (("--order-a", self.a), ("--order-b", self.b)):
             if side.order != "file":
                 command += [flag, side.order]
-        command += ["-o", self.saved_as or "map.json"]
+        place = saved if self.saved_as else f"the map, saved as {saved},"
         raise CertifyError(
-            f"The map only guesses {', '.join(doubts)}. Correct these values where they are wrong,"
-            f" and make the map again:\n  echo {shlex.quote(settled)} > settled.json\n"
-            f"  {shlex.join(command)}"
+            f"The map only guesses {doubts}. Correct {place} where it is wrong, and use the map"
+            f" that this line writes:\n  {shlex.join([*command, '-o', 'settled.json'])}"
         )
 
     def to_json(self) -> Json:
