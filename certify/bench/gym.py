@@ -12,15 +12,13 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from certify import files
 from certify.bench.code import imported, own_code
 from certify.bench.suite import Episode, Suite
 from certify.core.gauge.map import GaugeMap
 from certify.edit.writing import rewrite_for_a_task
 from certify.errors import CertifyError, FileError
 from certify.spatial import Array
-from certify.transport import environments
-from certify.transport.exporting import backend_for
+from certify.transport import environments, networks
 
 #: For an environment without a time limit.
 _LONGEST = 1000
@@ -143,9 +141,5 @@ def _loaded(policy: str) -> Policy:
         if hasattr(function, "reset"):
             function.reset()
         return function
-    backend = backend_for(policy)
-    try:
-        run = backend.runner(files.read_bytes(policy, files.MAX_ASSET_BYTES), {})
-    except backend.FAULTS as error:
-        raise FileError(policy, "is not a policy in ONNX or TorchScript.") from error
+    run = networks.load(policy).start(networks.NO_LAYOUT)
     return lambda observation: run(observation.astype(np.float32))

@@ -11,7 +11,7 @@ from pathlib import Path
 import certify
 from certify import files
 from certify.bench import jobs as work
-from certify.bench import rewrites, statistics
+from certify.bench import rewrites
 from certify.bench.jobs import Job
 from certify.bench.plan import CONDITIONS, KINDS, Plan
 from certify.bench.suite import Suite, suite_named
@@ -40,6 +40,7 @@ def run(
         progress: Called with the work done and the total.
     """
     with needing("bench"):
+        from certify.bench import statistics
         from certify.bench.page import page
     is_chosen = bool(plan.conditions)
     plan, suite, advance = _checked(plan), suite_named(plan.suite), progress or (lambda *_: None)

@@ -22,6 +22,7 @@ BUILT_IN = {
     "reach": ("certify.bench.reach:Reach", "bench"),
     "unimal": ("certify.bench.unimal.suite:Unimal", "bench"),
     "modular": ("certify.bench.modular.suite:Modular", "modular"),
+    "walk": ("certify.bench.walking:Walking", "onnx"),
 }
 
 #: A return below this is rounding.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from certify.cli import common
+from certify.cli import common, running
 from certify.cli.common import FILE, say
 
 
@@ -25,4 +25,4 @@ def export(policy: Path, saved: Path, layout: Path, output: Path) -> None:
     say(f"Wrote {output}. On random inputs it matches the transported original to {gap:.1g}.")
 
 
-COMMANDS = [export]
+COMMANDS = [export, running.run]

@@ -49,7 +49,9 @@ class Transport:
         actions = joined(action, self._source, None)
         observations = joined(observation, self._source, actions)
         self._layouts = {"observation": observations.inverse(), "action": actions}
-        self._changes = {x: Change(own, f"{x} entries") for x, own in self._layouts.items()}
+        self._changes = {
+            name: Change(layout, f"{name} entries") for name, layout in self._layouts.items()
+        }
 
     def observation(self, of_b: Any) -> Any:
         """What the policy would have seen on A."""

@@ -31,16 +31,26 @@ class Layout:
     @staticmethod
     def joined(layouts: Iterable[Layout]) -> Layout:
         result, a, b = Layout([]), 0, 0
-        for own in layouts:
-            moved = (replace(x, start_a=x.start_a + a, start_b=x.start_b + b) for x in own.blocks)
+        for part in layouts:
+            moved = (replace(x, start_a=x.start_a + a, start_b=x.start_b + b) for x in part.blocks)
             result.blocks.extend(moved)
-            result.only_a.update({at + a: value for at, value in own.only_a.items()})
-            result.only_b.update({at + b: value for at, value in own.only_b.items()})
-            a, b = a + own.sizes[0], b + own.sizes[1]
+            result.only_a.update({at + a: value for at, value in part.only_a.items()})
+            result.only_b.update({at + b: value for at, value in part.only_b.items()})
+            a, b = a + part.sizes[0], b + part.sizes[1]
         return result
 
     def inverse(self) -> Layout:
-        return Layout([block.inverse() for block in self.blocks], self.only_b, self.only_a)
+        return Layout([_inverted(block) for block in self.blocks], self.only_b, self.only_a)
+
+
+def _inverted(block: Block) -> Block:
+    """A turned vector with a scale for each entry is no longer turned back by the transpose."""
+    if len(block.offset) == 1 or np.allclose(
+        block.matrix @ block.matrix.T, np.eye(len(block.offset))
+    ):
+        return block.inverse()
+    back = np.linalg.inv(block.matrix)
+    return replace(block.inverse(), matrix=back, offset=-back @ block.offset + 0.0)
 
 
 class Change:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certify import files
+from certify import files, spatial
 from certify.core.gauge.correspondence import FORMAT, Correspondence
 from certify.core.gauge.map import Block, GaugeMap, JointMap
 from certify.core.gauge.symmetry import Symmetry
@@ -46,6 +46,7 @@ class Source:
         arrays: `joints`, and where the map has them, `controls` and `sensors`.
         root: The turn of the base's frame; None if the robot has no free joint.
         is_self_map: It is a symmetry, so that B's arrays are laid out as A's are.
+        root_shift: The origin of A's base in the frame of B's.
     """
 
     map: GaugeMap | Correspondence
@@ -53,6 +54,11 @@ class Source:
     root: Array | None
     arrays: Mapping[str, Entries] = field(default_factory=dict)
     is_self_map: bool = False
+    root_shift: Array = field(default_factory=lambda: spatial.ORIGIN)
+
+    @property
+    def is_mirror(self) -> bool:
+        return bool(np.linalg.det(self.world) < 0)
 
     def entries(self, array: str) -> Entries:
         if array not in self.arrays:
@@ -65,8 +71,12 @@ class Source:
 def source_of(given: AnyMap) -> Source:
     if isinstance(given, str | os.PathLike):
         document = files.read_json(given, None)
-        is_correspondence = isinstance(document, dict) and document.get("format") == FORMAT
-        given = Correspondence.load(given) if is_correspondence else GaugeMap.load(given)
+        if Symmetry.is_in(document):
+            given = Symmetry.load(given)
+        elif isinstance(document, dict) and document.get("format") == FORMAT:
+            given = Correspondence.load(given)
+        else:
+            given = GaugeMap.load(given)
     if isinstance(given, Verification | Equivalent):
         given = given.map
     if isinstance(given, GaugeMap):
@@ -85,8 +95,9 @@ def with_defaults(source: Source, defaults: Mapping[str, float]) -> Source:
     """With other positions for some of the joints that only one robot has."""
     joints = source.arrays["joints"]
     known = [name for name, _ in (*joints.only_a, *joints.only_b)]
-    for name in defaults.keys() - known:
-        raise UnknownNameError("joint on one robot alone named", name, known)
+    for name in defaults:
+        if name not in known:
+            raise UnknownNameError("joint on one robot alone named", name, known)
     only_a, only_b = (
         [(name, Extra(extra.place, defaults.get(name, extra.default))) for name, extra in side]
         for side in (joints.only_a, joints.only_b)
@@ -99,7 +110,12 @@ def _of_gauge_map(gauge: GaugeMap) -> Source:
     arrays = {x: Entries(gauge.blocks[x]) for x in ("controls", "sensors") if x in gauge.blocks}
     arrays["joints"] = Entries([b for b in gauge.blocks["positions"] if len(b.offset) == 1])
     free = (block.matrix[3:, 3:] for block in gauge.blocks["velocities"] if len(block.offset) == 6)
-    return Source(gauge, gauge.world[:3, :3], next(free, None), arrays)
+    root = next(free, None)
+    source = Source(gauge, gauge.world[:3, :3], root, arrays)
+    if root is None:
+        return source
+    lever = next(block.lever for block in gauge.blocks["positions"] if len(block.offset) == 7)
+    return replace(source, root_shift=-root @ lever + 0.0)
 
 
 def _of_correspondence(found: Correspondence, is_self_map: bool) -> Source:
@@ -108,16 +124,17 @@ def _of_correspondence(found: Correspondence, is_self_map: bool) -> Source:
     if found.actuators:
         controls = [[(name, 0.0) for name in side.actuators] for side in (found.a, found.b)]
         arrays["controls"] = _entries(found.actuators, *controls)
-    return Source(found, found.world, found.root, arrays, is_self_map)
+    shift = found.frames.root_shift if found.frames else spatial.ORIGIN
+    return Source(found, found.world, found.root, arrays, is_self_map, shift)
 
 
 def _entries(
     pairs: Sequence[JointMap], in_a: list[tuple[str, float]], in_b: list[tuple[str, float]]
 ) -> Entries:
     """`in_a` and `in_b` hold every entry's name and default."""
-    own, theirs = ({name: at for at, (name, _) in enumerate(side)} for side in (in_a, in_b))
+    place_a, place_b = ({name: at for at, (name, _) in enumerate(side)} for side in (in_a, in_b))
     blocks = [
-        Block(a, b, own[a], theirs[b], np.array([[float(sign)]]), np.array([float(offset)]))
+        Block(a, b, place_a[a], place_b[b], np.array([[float(sign)]]), np.array([float(offset)]))
         for a, b, sign, offset in pairs
     ]
 

@@ -1,4 +1,4 @@
-"""The terms that observations and actions are made of.
+"""The terms that observations and actions are made of. Those of the base are in `base_terms`.
 
 On B a term holds the same quantity as on A, built the same way from B's own arrays: in B's order,
 with B's signs and zeros. Names are A's.
@@ -6,8 +6,8 @@ with B's signs and zeros. Names are A's.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,18 +18,64 @@ from certify.spatial import Array
 from certify.transport.layout import Layout
 from certify.transport.source import Source
 
-#: A command turns with the base only if the base's z axis stays upright to within this.
-_UPRIGHT = 1e-3
+#: One factor for all of a term's entries, or one for each.
+Scale = float | Sequence[float]
+
+#: One lower and upper bound for all of a term's entries, or one pair for each.
+Clip = Sequence[float] | Sequence[Sequence[float]]
 
 
+@dataclass(frozen=True)
 class Term:
+    """`label` is what the configuration calls the term. It only appears in messages."""
+
+    label: str = field(default="", kw_only=True, compare=False, repr=False)
+
+    @property
+    def title(self) -> str:
+        return self.label or type(self).__name__
+
     def layout(self, source: Source, action: Layout | None) -> Layout:
         """How the term's entries correspond, counted from its own start."""
         raise NotImplementedError
 
 
+@dataclass(frozen=True)
+class Reading(Term):
+    """A term with a value of its own. The value is clipped first, and then scaled."""
+
+    clip: Clip | None = field(default=None, kw_only=True)
+
+    def scales(self, size: int) -> Array:
+        """One for each of `size` entries."""
+        return self._for_each("scale", getattr(self, "scale", 1.0), (size,))
+
+    def bounds(self, size: int) -> Array:
+        """A row with the lower and the upper bound for each of `size` entries."""
+        clip = (-np.inf, np.inf) if self.clip is None else self.clip
+        return self._for_each("clip", clip, (size, 2))
+
+    def _for_each(self, what: str, values: Scale | Clip, shape: tuple[int, ...]) -> Array:
+        try:
+            return np.broadcast_to(np.array(values, dtype=float), shape)
+        except ValueError as error:
+            raise CertifyError(
+                f"The term {self.title} has {shape[0]} entries, but its {what} has"
+                f" {np.shape(values)[0]}."
+            ) from error
+
+
 def joined(terms: Sequence[Term], source: Source, action: Layout | None) -> Layout:
     return Layout.joined(term.layout(source, action) for term in terms)
+
+
+def readings(terms: Sequence[Term]) -> Iterator[Reading]:
+    """Each term that has a value, once, however it is grouped."""
+    for term in terms:
+        if isinstance(term, History | Reference):
+            yield from readings(term.terms)
+        elif isinstance(term, Reading):
+            yield term
 
 
 class _Slot(NamedTuple):
@@ -40,8 +86,8 @@ class _Slot(NamedTuple):
     content: Block | float
 
 
-def _packed(source: Source, array: str, names: Sequence[str] | None, scale: float) -> Layout:
-    """The named entries side by side, with their offsets scaled. Without names, all are taken."""
+def _slots(source: Source, array: str, names: Sequence[str] | None) -> tuple[list[_Slot], ...]:
+    """The named entries as A and as B have them. Without names, all are taken."""
     entries = source.entries(array)
     in_a = [_Slot(block.a, block.start_a, block) for block in entries.blocks]
     in_a += [_Slot(name, *extra) for name, extra in entries.only_a]
@@ -50,16 +96,38 @@ def _packed(source: Source, array: str, names: Sequence[str] | None, scale: floa
         in_a = _named(in_a, names, _ENTRY[array])
     shared = [slot.content for slot in in_a if isinstance(slot.content, Block)]
     in_b = [_Slot(block.b, block.start_b, block) for block in shared]
-    in_b += [_Slot(name, *extra) for name, extra in entries.only_b if names is None]
+    if names is None:
+        in_b += [_Slot(name, *extra) for name, extra in entries.only_b]
     in_b.sort(key=lambda slot: slot.place)
     if names is not None and source.is_self_map:
         in_b = _named(in_b, names, f"image among these {array} for")
-    (starts_a, only_a), (starts_b, only_b) = _laid_out(in_a, scale), _laid_out(in_b, scale)
-    blocks = [
-        replace(x, start_a=starts_a[x], start_b=starts_b[x], offset=x.offset * scale + 0.0)
-        for x in shared
-    ]
-    return Layout(blocks, only_a, only_b)
+    return in_a, in_b
+
+
+def names_on_b(source: Source, array: str, names: Sequence[str] | None) -> tuple[str, ...]:
+    """What a term with these `joints`, `controls` or `sensors` of A holds on B, in order."""
+    return tuple(slot.name for slot in _slots(source, array, names)[1])
+
+
+def _packed(
+    source: Source, array: str, names: Sequence[str] | None, absolute: Reading | None
+) -> Layout:
+    """The named entries side by side. Offsets count only in an `absolute` term, at its scale."""
+    in_a, in_b = _slots(source, array, names)
+    (starts_a, only_a), (starts_b, only_b) = _laid_out(in_a), _laid_out(in_b)
+    size = len(only_a) + sum(len(block.offset) for block in starts_a)
+    scales = absolute.scales(size) if absolute else np.zeros(size)
+    blocks = []
+    for block, start in starts_a.items():
+        offset = block.offset * scales[start : start + len(block.offset)] + 0.0
+        blocks.append(replace(block, start_a=start, start_b=starts_b[block], offset=offset))
+    if only_b and np.ptp(scales):
+        raise CertifyError("A term with a scale for each joint must name its joints.")
+    return Layout(
+        blocks,
+        {at: default * scales[at] for at, default in only_a.items()},
+        {at: default * scales[0] for at, default in only_b.items()},
+    )
 
 
 _ENTRY = {"joints": "joint", "controls": "actuator", "sensors": "sensor"}
@@ -67,25 +135,27 @@ _ENTRY = {"joints": "joint", "controls": "actuator", "sensors": "sensor"}
 
 def _named(slots: list[_Slot], names: Sequence[str], what: str) -> list[_Slot]:
     known = list(dict.fromkeys(slot.name for slot in slots))
-    for name in (name for name in names if name not in known):
-        raise UnknownNameError(what, name, known)
+    for name in names:
+        if name not in known:
+            raise UnknownNameError(what, name, known)
     return [slot for name in dict.fromkeys(names) for slot in slots if slot.name == name]
 
 
-def _laid_out(slots: list[_Slot], scale: float) -> tuple[dict[Block, int], dict[int, float]]:
+def _laid_out(slots: list[_Slot]) -> tuple[dict[Block, int], dict[int, float]]:
     """Where each block starts, and the other entries' defaults by their places."""
     starts, defaults, at = dict[Block, int](), dict[int, float](), 0
     for _, _, content in slots:
         if isinstance(content, Block):
             starts[content] = at
+            at += len(content.offset)
         else:
-            defaults[at] = content * scale
-        at += len(content.offset) if isinstance(content, Block) else 1
+            defaults[at] = content
+            at += 1
     return starts, defaults
 
 
 @dataclass(frozen=True)
-class JointPositions(Term):
+class JointPositions(Reading):
     """Hinge and slide positions times `scale`.
 
     Attributes:
@@ -95,126 +165,129 @@ class JointPositions(Term):
 
     joints: Sequence[str] | None = None
     relative: bool = False
-    scale: float = 1.0
+    scale: Scale = 1.0
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
-        return _packed(source, "joints", self.joints, 0.0 if self.relative else self.scale)
+        return _packed(source, "joints", self.joints, None if self.relative else self)
 
 
 @dataclass(frozen=True)
-class JointVelocities(Term):
-    """Hinge and slide velocities, at any scale."""
+class JointVelocities(Reading):
+    """Hinge and slide velocities times `scale`."""
 
     joints: Sequence[str] | None = None
+    scale: Scale = 1.0
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
-        return _packed(source, "joints", self.joints, 0.0)
+        return _packed(source, "joints", self.joints, None)
 
 
 class JointTorques(JointVelocities):
-    """Torques and forces on hinges and slides, at any scale."""
+    """Torques and forces on hinges and slides, times `scale`."""
+
+
+JointTerm = JointPositions | JointVelocities
 
 
 @dataclass(frozen=True)
-class Controls(Term):
+class Controls(Reading):
     """Entries of `ctrl` times `scale`. `relative`: a default control is subtracted."""
 
     actuators: Sequence[str] | None = None
     relative: bool = False
-    scale: float = 1.0
+    scale: Scale = 1.0
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
-        return _packed(source, "controls", self.actuators, 0.0 if self.relative else self.scale)
+        return _packed(source, "controls", self.actuators, None if self.relative else self)
 
 
 @dataclass(frozen=True)
-class Sensor(Term):
+class Sensor(Reading):
     """One sensor's output times `scale`; with no name, all of `sensordata`."""
 
     name: str | None = None
     scale: float = 1.0
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
-        return _packed(source, "sensors", None if self.name is None else [self.name], self.scale)
+        return _packed(source, "sensors", None if self.name is None else [self.name], self)
 
 
 @dataclass(frozen=True)
-class PreviousAction(Term):
-    """The last action, as B received it."""
+class PreviousAction(Reading):
+    """The last action, as B received it, times `scale`."""
+
+    scale: Scale = 1.0
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
         if action is None:
             raise CertifyError("An action cannot hold the previous action.")
-        return action
+        scales = self.scales(action.sizes[0])
+        if (scales == 1).all():
+            return action
+        return Layout(
+            [replace(block, offset=block.offset * scales[block.in_a]) for block in action.blocks],
+            {at: default * scales[at] for at, default in action.only_a.items()},
+            {at: default * scales[0] for at, default in action.only_b.items()},
+        )
+
+
+def unchanged(size: int) -> Layout:
+    return Layout([Block("", "", n, n, np.eye(1), np.zeros(1)) for n in range(size)])
 
 
 @dataclass(frozen=True)
-class Untouched(Term):
-    """Entries that no convention changes: clocks, vectors in a sensor's frame."""
+class Untouched(Reading):
+    """Entries that no convention changes. They do not say what they hold, so they cannot be run."""
 
     size: int
+    scale: Scale = 1.0
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
-        return Layout([Block("", "", n, n, np.eye(1), np.zeros(1)) for n in range(self.size)])
-
-
-def _vector(turn: Array, is_angular: bool = False) -> Layout:
-    """A mirror reverses the sense of an angular velocity."""
-    sense = -1 if is_angular and np.linalg.det(turn) < 0 else 1
-    return Layout([Block("", "", 0, 0, sense * turn, np.zeros(len(turn)))])
-
-
-def _root(source: Source) -> Array:
-    if source.root is None:
-        raise CertifyError("RootVector and Command need a robot with a free joint.")
-    return source.root
+        return unchanged(self.size)
 
 
 @dataclass(frozen=True)
-class RootVector(Term):
-    """A vector in the frame of the first free body, such as gravity or its velocity.
+class Constant(Reading):
+    """Fixed `values` times `scale`, such as a commanded height."""
 
-    Attributes:
-        angular: It is an angular velocity or a torque, which matters to a reflection.
-    """
-
-    angular: bool = False
+    values: Sequence[float]
+    scale: Scale = 1.0
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
-        return _vector(_root(source), self.angular)
-
-
-@dataclass(frozen=True)
-class WorldVector(Term):
-    """A vector in the world's frame. `angular` is as for `RootVector`."""
-
-    angular: bool = False
-
-    def layout(self, source: Source, action: Layout | None) -> Layout:
-        return _vector(source.world, self.angular)
-
-
-@dataclass(frozen=True)
-class Command(Term):
-    """A walking command in the base's frame: forward speed, sideways speed and rate of yaw."""
-
-    def layout(self, source: Source, action: Layout | None) -> Layout:
-        root = _root(source)
-        if abs(root[2, 2]) < 1 - _UPRIGHT:
-            raise CertifyError(
-                "This map tilts the base's z axis. Declare the command Untouched(3)."
-            )
-        flat = np.linalg.svd(root[:2, :2])
-        turn = flat.U @ flat.Vh
-        return Layout.joined([_vector(turn), _vector(np.sign([[np.linalg.det(turn)]]))])
+        return unchanged(len(self.values))
 
 
 @dataclass(frozen=True)
 class History(Term):
-    """These terms, `length` times over."""
+    """These terms, `length` times over: all of the oldest frame first.
+
+    Attributes:
+        ages: Another order of the frames. 0 is the newest.
+    """
 
     terms: Sequence[Term]
     length: int
+    ages: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        if self.ages is not None and len(self.ages) != self.length:
+            raise CertifyError(f"A History of length {self.length} needs as many ages.")
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
         return joined([*self.terms] * self.length, source, action)
+
+
+@dataclass(frozen=True)
+class Reference(Term):
+    """These terms, taken from a motion that the policy tracks and not from the robot."""
+
+    terms: Sequence[Term]
+
+    def layout(self, source: Source, action: Layout | None) -> Layout:
+        is_rigid = source.root is None or np.allclose(source.root, np.eye(3), atol=1e-6)
+        if not is_rigid and any(isinstance(term, Untouched) for term in self.terms):
+            raise CertifyError(
+                f"This map turns or mirrors the robot's frames, and the term {self.title} is given"
+                " in a frame that the map says nothing of."
+            )
+        return joined(self.terms, source, action)
