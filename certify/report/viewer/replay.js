@@ -2,11 +2,24 @@
 "use strict";
 
 (() => {
-  const PLOT = { width: 360, height: 170, left: 38, right: 350, top: 8, bottom: 148 };
+  const PLOT = { width: 360, height: 170, left: 38, right: 344, top: 8, bottom: 148 };
   const SMOOTHED_SECONDS = 0.5;
+  const [SQUARE, SQUARES] = [0.5, 12]; // The side in metres, and how many lie to either side.
   const element = (id) => document.getElementById(`replay-${id}`);
   const css = (colour) => `#${colour.toString(16).padStart(6, "0")}`;
   const meshes = unpackedMeshes(REPLAY.meshes);
+
+  // A patch of squares, which moves along with the robot one square at a time.
+  function floorGrid() {
+    const ends = [];
+    for (let x = -SQUARES; x <= SQUARES; x++) {
+      for (let y = -SQUARES; y < SQUARES; y++) ends.push(x, y, 0, x, y + 1, 0, y, x, 0, y + 1, x, 0);
+    }
+    const geometry = new THREE.BufferGeometry();
+    geometry.setAttribute("position", new THREE.Float32BufferAttribute(ends, 3));
+    geometry.scale(SQUARE, SQUARE, 1);
+    return new THREE.LineSegments(geometry, new THREE.LineBasicMaterial({ color: 0xc5ccd3 }));
+  }
 
   class Lane {
     constructor(data, figure, colour) {
@@ -20,7 +33,7 @@
         return;
       }
       this.robot = new Robot(data.robot, meshes, colour, this.stage.world);
-      this.grid = new THREE.GridHelper(200, 400, 0xb4bcc4, 0xb4bcc4).rotateX(Math.PI / 2);
+      this.grid = floorGrid();
       this.stage.world.add(this.grid);
     }
 
@@ -38,8 +51,7 @@
       this.grid.position.z = floor ?? 0;
       this.followed = this.place(0);
       this.stage.lookFrom({ x: 0.6, y: -1, z: 0.3 });
-      this.stage.setHome(this.robot.box().expandByScalar(0.05));
-      this.stage.scene.fog = new THREE.Fog(0xf6f8fa, 5 * this.stage.orbit.radius, 25 * this.stage.orbit.radius);
+      this.stage.setHome(this.robot.box().expandByScalar(0.02));
     }
 
     // Returns where the robot's first link then stands on the floor.
@@ -52,6 +64,14 @@
       return new THREE.Vector3(x, y, 0);
     }
 
+    showColliders(isShown) {
+      for (const link of this.robot?.links ?? []) {
+        link.solids.forEach((solid) => (solid.visible = !isShown));
+        link.colliders.forEach((solid) => (solid.visible = isShown && solid.geometry.type !== "PlaneGeometry"));
+      }
+      this.stage?.draw();
+    }
+
     show(time) {
       if (!this.stage) return;
       const place = this.place(Math.min(Math.round(time / this.take.period), this.frames - 1));
@@ -59,6 +79,8 @@
       this.stage.orbit.centre.add(step);
       this.stage.home.centre.add(step);
       this.followed = place;
+      this.grid.position.x = SQUARE * Math.round(place.x / SQUARE);
+      this.grid.position.y = SQUARE * Math.round(place.y / SQUARE);
       this.stage.draw();
     }
   }
@@ -163,6 +185,9 @@
   element("time").oninput = () => {
     setPlaying(false);
     show(element("time").valueAsNumber);
+  };
+  element("colliders").onchange = ({ target }) => {
+    lanes.forEach((lane) => lane.showColliders(target.checked));
   };
   element("start").onchange = () => {
     setPlaying(false);
