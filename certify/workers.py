@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import itertools
-import multiprocessing
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
+
+from certify.processes import Worker, WorkerDiedError, with_answers
+
+__all__ = ["Progress", "WorkerDiedError", "cores", "spread"]
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -19,10 +19,6 @@ Progress = Callable[[int, int], None]
 
 _ATTEMPTS = 3
 _ONE_AT_A_TIME = threading.Lock()
-
-
-class WorkerDiedError(Exception):
-    """A job whose worker died each time that it was tried."""
 
 
 def cores() -> int:
@@ -46,50 +42,41 @@ def spread(
 
 
 def _on_processes(
-    function: Callable[[J], R], jobs: Iterator[J], workers: int
+    function: Callable[[J], R], jobs: Iterator[J], count: int
 ) -> Iterator[tuple[J, R | WorkerDiedError]]:
-    retries: deque[tuple[J, int]] = deque()
-    while True:
-        running: dict[Future[R], tuple[J, int]] = {}
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
-        try:
-            while True:
-                # A job that was in a pool when it broke runs alone, so that only the culprit is
-                # blamed.
-                alone = bool(retries) or any(attempts for _, attempts in running.values())
-                if retries and not running:
-                    running[pool.submit(function, retries[0][0])] = retries[0]
-                    retries.popleft()
-                for job in () if alone else itertools.islice(jobs, 2 * workers - len(running)):
-                    retries.append((job, 0))
-                    running[pool.submit(function, job)] = retries[-1]
-                    retries.pop()
-                if not running:
-                    return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    result = future.result()
-                    yield running.pop(future)[0], result
-        except BrokenProcessPool:
-            for job, attempts in running.values():
-                if attempts + 1 < _ATTEMPTS:
-                    retries.append((job, attempts + 1))
-                else:
+    """Each worker has one job at a time, so a death is blamed on that job alone."""
+    idle: list[Worker] = []
+    busy: dict[Worker, tuple[J, int]] = {}
+
+    def start(job: J, attempt: int) -> None:
+        worker = idle.pop() if idle else Worker.spawned()
+        busy[worker] = job, attempt
+        worker.ask(function, job)
+
+    try:
+        while True:
+            for job in itertools.islice(jobs, count - len(busy)):
+                start(job, 1)
+            if not busy:
+                return
+            for worker in with_answers(busy):
+                job, attempt = busy[worker]
+                try:
+                    result = worker.answer()
+                except WorkerDiedError:
+                    worker.stop()
+                    del busy[worker]
+                    if attempt < _ATTEMPTS:
+                        start(job, attempt + 1)
+                        continue
                     yield job, WorkerDiedError(f"its worker died {_ATTEMPTS} times")
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _end_with_parent() -> None:
-    """Leave interrupts to the parent, and do not outlive it."""
-    import signal
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+                else:
+                    del busy[worker]
+                    idle.append(worker)
+                    yield job, result
+    finally:
+        for worker in (*idle, *busy):
+            worker.stop()
 
 
 def _alone(function: Callable[[J], R], job: J) -> R:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-import pickle
+import pkgutil
 import resource
-import subprocess
 import sys
 import tempfile
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from certify.errors import CertifyError, FileError
+from certify.processes import Worker, WorkerDiedError
+
+#: How many characters of a reader's last words go into a message.
+_LAST_WORDS = 300
 
 
 class Limits(NamedTuple):
@@ -26,43 +28,34 @@ class Limits(NamedTuple):
 def call(function: str, path: Path, *arguments: object, limits: Limits) -> Any:
     """What `module:name` returns for `path` and the arguments. Its `CertifyError` is raised."""
     variables = dict(os.environ if limits.environment else {}, OPENBLAS_NUM_THREADS="1")
-    variables["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-    with tempfile.TemporaryDirectory() as folder:
-        answer = Path(folder, "answer")
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
+        worker = Worker.spawned(variables | {"TMPDIR": folder}, output)
         try:
-            done = subprocess.run(
-                [sys.executable, "-P", "-m", __name__, answer],
-                input=pickle.dumps((function, (path, *arguments), limits.gigabytes)),
-                capture_output=True,
-                env=variables | {"TMPDIR": folder},
-                timeout=limits.seconds,
-                check=False,
-            )
-        except subprocess.TimeoutExpired as error:
+            worker.ask(_within_limits, function, limits.gigabytes, path, *arguments)
+            return worker.answer(limits.seconds)
+        except TimeoutError as error:
             cause = f"reading it took longer than the limit of {limits.seconds} s."
             raise FileError(path, cause) from error
-        if done.returncode or not answer.exists():
-            last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise FileError(path, f"its reader stopped: {last_words[:300] or 'it crashed'}.")
-        result = pickle.loads(answer.read_bytes())
-    if isinstance(result, CertifyError):
-        raise result
-    return result
+        except WorkerDiedError as error:
+            output.seek(0)
+            last_line = output.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise _stopped(path, last_line or "it crashed") from error
+        finally:
+            worker.stop()
 
 
-def _serve(answer: Path) -> None:
-    function, arguments, gigabytes = pickle.load(sys.stdin.buffer)
+def _within_limits(function: str, gigabytes: int | None, path: Path, *arguments: object) -> Any:
     if gigabytes and sys.platform == "linux":  # Other systems do not enforce it.
         resource.setrlimit(resource.RLIMIT_DATA, (gigabytes << 30,) * 2)
-    module, name = function.split(":")
     try:
-        result = getattr(import_module(module), name)(*arguments)
-    except CertifyError as error:
-        result = error
+        return pkgutil.resolve_name(function)(path, *arguments)
+    except CertifyError:
+        raise
     except MemoryError:
-        result = FileError(arguments[0], f"reading it needs more than the limit of {gigabytes} GB.")
-    answer.write_bytes(pickle.dumps(result))
+        raise FileError(path, f"reading it needs more than the limit of {gigabytes} GB.") from None
+    except Exception as error:  # The libraries that read for us fail in ways of their own.
+        raise _stopped(path, f"{type(error).__name__}: {error}") from error
 
 
-if __name__ == "__main__":
-    _serve(Path(sys.argv[1]))
+def _stopped(path: Path, last_words: str) -> FileError:
+    return FileError(path, f"its reader stopped: {' '.join(last_words.split())[:_LAST_WORDS]}.")
