@@ -13,7 +13,7 @@ from certify.errors import UnknownNameError
 from certify.files import Json, PathLike
 from certify.formats.format import engine_and_file
 from certify.report import terminal
-from certify.report.model import CHANGES, Difference, Report
+from certify.report.model import CHANGES, Difference, Different, Report
 from certify.report.saved import is_same
 
 _COMPARED = ("layer", "a", "b", "quantity", "valueA", "valueB", "digest")
@@ -67,8 +67,7 @@ class Accepted:
                 if robot := next(named, None):
                     title += f", which was accepted for {robot} only"
                 left.append(title)
-        undecided = [layer for layer, word in report.layers.items() if word == "undecided"]
-        left += [f"the layer {layer} is undecided" for layer in undecided]
+        left += [f"the layer {layer} is undecided" for layer in _open_layers(report)]
         return left if report.differences else ["a difference that has no name"]
 
     def _is_for(self, entry: _Entry, report: Report, places: set[Path]) -> bool:
@@ -87,6 +86,14 @@ class Accepted:
         starts = range(len(saved.parts)) if saved.is_absolute() else [0]
         for start in starts:
             yield from (folder.joinpath(*saved.parts[start:]) for folder in self.folders)
+
+
+def _open_layers(report: Report) -> list[str]:
+    """Extra joints leave every layer undecided, though the rest was compared and they are bound."""
+    has_extras = report.alignment is not None and report.alignment.has_extra_joints
+    undecided = [layer for layer, word in report.layers.items() if word == "undecided"]
+    known = report.open_layers if isinstance(report, Different) else ()
+    return list(dict.fromkeys(known if has_extras else (*known, *undecided)))
 
 
 def _entries(document: Json) -> Iterator[_Entry]:

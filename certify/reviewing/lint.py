@@ -15,15 +15,29 @@ from certify.reviewing.linting.fault import Fault, merged
 
 
 def lint(
-    path: PathLike, *, packages: Mapping[str, PathLike] | None = None, **reading: Unpack[Reading]
+    path: PathLike,
+    *,
+    notes: bool = False,
+    packages: Mapping[str, PathLike] | None = None,
+    **reading: Unpack[Reading],
 ) -> list[Fault]:
     """Find bad inertias, unequal sides, keyframes beyond limits, and URDF that engines dispute.
 
-    The arguments are as in `check`.
+    Args:
+        notes: Also return what may be meant or is too small to matter, marked with `is_note`.
+        packages, reading: As in `check`.
     """
     require_reading("lint", reading)
     description = load(path, Settings(packages or {}, **reading))
     if error := description.blocked.get(Layer.INERTIA):
         raise error
-    rules = inertias.faults, sides.faults, statements.keyframes, statements.constructs
-    return merged(fault for rule in rules for fault in rule(description))
+    rules = (
+        inertias.faults,
+        sides.faults,
+        statements.keyframes,
+        statements.constructs,
+        statements.actuator_order,
+    )
+    found = merged(fault for rule in rules for fault in rule(description))
+    faults = [fault for fault in found if not fault.is_note]
+    return faults + [fault for fault in found if fault.is_note and notes]

@@ -14,11 +14,12 @@ class Fault:
     """Something in one file that its author is unlikely to have meant.
 
     Attributes:
-        rule: `impossible-inertia`, `zero-inertia`, `placeholder-inertia`, `left-right`,
-            `keyframe` or `dialect`.
+        rule: `impossible-inertia`, `zero-inertia`, `placeholder-inertia`, `shape-inertia`,
+            `left-right`, `keyframe`, `dialect` or `actuator-order`.
         source: The file and the line, or the prim.
         part: The name of the part at fault.
         others: Further parts that have the same fault, each with its line.
+        is_note: It may be meant, or is too small to change the dynamics.
     """
 
     rule: str
@@ -27,19 +28,23 @@ class Fault:
     message: str
     fix: str
     others: tuple[str, ...] = ()
+    is_note: bool = False
 
     def to_json(self) -> Json:
         """This fault's entry in the output of `certify lint --json`."""
-        return vars(self) | {"others": list(self.others)}
+        names = "rule", "source", "part", "message", "fix"
+        return {name: getattr(self, name) for name in names} | {"others": list(self.others)}
 
 
 def merged(faults: Iterable[Fault]) -> list[Fault]:
-    """Faults of one rule with the same fix become one. Each pair of limbs stays its own."""
-    groups: dict[tuple[str, str], list[Fault]] = {}
+    """Faults of one rule with the same fix become one. Each pair of links stays apart."""
+    groups: dict[tuple[str, str, bool], list[Fault]] = {}
     for fault in faults:
-        cause = fault.part if fault.rule == "left-right" else fault.fix
-        groups.setdefault((fault.rule, cause), []).append(fault)
-    return [replace(own, others=tuple(map(_located, rest))) for own, *rest in groups.values()]
+        cause = fault.part + fault.fix if fault.rule == "left-right" else fault.fix
+        if fault.rule == "shape-inertia":
+            cause = fault.message.partition(":")[0]
+        groups.setdefault((fault.rule, cause, fault.is_note), []).append(fault)
+    return [replace(first, others=tuple(map(_located, rest))) for first, *rest in groups.values()]
 
 
 def _located(fault: Fault) -> str:

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from certify import spatial
-from certify.core.model.link import Inertia
+from certify.core.model.link import Inertia, Link
 from certify.formats.compiled.skeleton import Skeleton
 from certify.formats.description import Description
-from certify.formats.format import MJCF
+from certify.formats.format import MJCF, URDF
 from certify.formats.mjcf.quoting import element_of
-from certify.report.terminal import value
+from certify.numerals import shown
+from certify.reviewing.linting import primitives
 from certify.reviewing.linting.fault import Fault
 
 #: Moments that are rounded to three digits may break the triangle inequality by this much.
@@ -25,10 +26,17 @@ _IMPLAUSIBLE = 10
 #: A body below this share of the robot's mass is a marker, whose inertia changes nothing.
 _NEGLIGIBLE = 1e-3
 
+#: A welded body is minor below this share of the robot's mass, and of its link's tensor.
+_MINOR = 0.01
+
+#: In square metres. A tensor below this, per kilogram, is the rounding error of a zero.
+_NOISE = 1e-12
+
 
 def faults(description: Description) -> Iterator[Fault]:
     mechanism, skeleton = description.mechanism, Skeleton(description.model, description.origins)
     total = sum(link.inertia.mass for link in mechanism.links)
+    shapes = primitives.by_body(description)
     for number, body in enumerate(mechanism.bodies):
         if not mechanism.has_inertia(body.link) or number in description.origins.inferred:
             continue
@@ -37,15 +45,41 @@ def faults(description: Description) -> Iterator[Fault]:
         found = _impossible(inertia, _NEGLIGIBLE * total)
         if not found and number:
             found = _placeholder(inertia, _reach(description, number, inertia), total)
+        if not found and inertia.mass > _NEGLIGIBLE * total:
+            wrong = primitives.contradiction(inertia, shapes.get(body.name, []))
+            found = wrong and ("shape-inertia", *wrong)
         if found:
             rule, message, fix = found
-            yield Fault(rule, str(source or description.path), body.name, message, fix)
+            is_minor = _is_minor(inertia, mechanism.links[body.link].inertia, total)
+            place = str(source or description.path)
+            yield Fault(rule, place, body.name, message, fix, is_note=is_minor)
     for index, link in enumerate(mechanism.links):
-        is_held_up = mechanism.children[index] or (link.is_scalar and link.joint.armature)
-        if link.moves and not link.inertia.mass and not is_held_up:
-            message = "it ends a chain, moves, and has no mass, so its acceleration is undefined"
-            fix = "give it an inertial, or make its joint fixed"
-            yield Fault("zero-inertia", str(link.source), link.name, message, fix)
+        if link.moves and not link.inertia.mass:
+            yield from _weightless(description, link, bool(mechanism.children[index]))
+
+
+def _is_minor(piece: Inertia, link: Inertia, total: float) -> bool:
+    """Whether a body is a marker or a sensor, welded to a link that is sound with or without it."""
+    is_light = 0 <= piece.mass < _MINOR * total and piece.mass < link.mass
+    adds_little = spatial.norm(piece.tensor) < _MINOR * spatial.norm(link.tensor)
+    return is_light and adds_little and link.is_physical
+
+
+def _weightless(description: Description, link: Link, has_children: bool) -> Iterator[Fault]:
+    """An MJCF has such links wherever a body has several joints, and MuJoCo needs no mass there."""
+    is_urdf_link = description.format == URDF and not link.joint.is_piece
+    if not has_children and not (link.is_scalar and link.joint.armature):
+        message = "it ends a chain, moves, and has no mass, so its acceleration is undefined"
+        fix = "give it an inertial, or make its joint fixed"
+        yield Fault("zero-inertia", str(link.source), link.name, message, fix)
+    elif is_urdf_link and link.type != "free":
+        has_inertial = description.root.xpath("link[@name=$name]/inertial", name=link.name)
+        message = (
+            f"it moves and has no {'mass' if has_inertial else '<inertial>'}, so Gazebo's converter"
+            " drops it and every link below it"
+        )
+        fix = "give it an <inertial>, with a small mass if it only joins two axes"
+        yield Fault("zero-inertia", str(link.source), link.name, message, fix)
 
 
 def _as_written(description: Description, skeleton: Skeleton, body: int) -> Inertia:
@@ -62,15 +96,16 @@ def _impossible(inertia: Inertia, negligible: float) -> tuple[str, str, str] | N
     low, middle, high = moments = inertia.principal[0].tolist()
     if inertia.mass < 0:
         return "impossible-inertia", f"its mass is {inertia.mass:g} kg", "make the mass positive"
-    if min(low, low + middle - high) < -_ROUNDING * abs(high):
+    is_zero = max(map(abs, moments)) <= _NOISE * inertia.mass
+    if not is_zero and min(low, low + middle - high) < -_ROUNDING * abs(high):
         why = (
             "one is negative"
             if low < -_ROUNDING * abs(high)
             else "the largest exceeds the sum of the others"
         )
-        message = f"no body has the principal moments {value(moments, 3)} kg m^2: {why}"
+        message = f"no body has the principal moments {shown(moments, 'kg m^2', 3)}: {why}"
         return "impossible-inertia", message, "export the tensor again, about the centre of mass"
-    if inertia.mass > negligible and not high:
+    if inertia.mass > negligible and is_zero:
         message = f"it weighs {inertia.mass:g} kg and has no rotational inertia"
         return "zero-inertia", message, "work the tensor out from the part's shape"
     return None
@@ -78,9 +113,9 @@ def _impossible(inertia: Inertia, negligible: float) -> tuple[str, str, str] | N
 
 def _reach(description: Description, body: int, inertia: Inertia) -> float:
     """How far the body's shapes extend from its centre of mass. Zero if it has none."""
-    model, own = description.model, description.model.geom_bodyid == body
-    centres = [spatial.norm(place - inertia.com) for place in model.geom_pos[own]]
-    return float(max(centres + model.geom_rbound[own], default=0.0))
+    model, on_body = description.model, description.model.geom_bodyid == body
+    centres = [spatial.norm(place - inertia.com) for place in model.geom_pos[on_body]]
+    return float(max(centres + model.geom_rbound[on_body], default=0.0))
 
 
 def _placeholder(inertia: Inertia, reach: float, total: float) -> tuple[str, str, str] | None:
