@@ -38,7 +38,9 @@ _BY_START = {
     Kind.ROBOT_PART: rb"<mujocoinclude",
     Kind.CERTIFICATE: rb'\{\s*"payload(Type)?":',
     Kind.MAP: rb'\{\s*"format":\s*"certify\.(map|gauge-map|transport)/',
-    Kind.PAGE: rb"(?s)<!DOCTYPE html>.*?<title>(equivalent|different|undecided|GaugeBench): ",
+    Kind.PAGE: (
+        rb"(?s)<!DOCTYPE html>.*?<title>(equivalent|different|undecided|GaugeBench|certify \w+): "
+    ),
     Kind.SUMMARY: rb"### certify: ",
     Kind.GRAPH: rb"<graphml",
     Kind.RESULTS: (
