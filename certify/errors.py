@@ -40,5 +40,6 @@ def needing(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise CertifyError(
-            f"This needs {error.name}. In certify's folder, run: pip install '.[{extra}]'"
+            f"This needs {error.name}, which comes with certify's extra `{extra}`."
+            f" In certify's folder, run: pip install '.[{extra}]'"
         ) from error

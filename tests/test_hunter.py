@@ -160,3 +160,15 @@ def test_a_sensor_that_reads_nothing_hides_no_difference():
     Path("a.xml").write_text(text.format(1))
     Path("b.xml").write_text(text.format(2))
     assert certify.check("a.xml", "b.xml").verdict == "different"
+
+
+@pytest.mark.parametrize("anchor", ["999 0 0", "1e6 0 0", "1e9 1e9 0"])
+def test_where_a_slide_is_anchored_does_not_matter(edited, anchor):
+    Path("near.xml").write_text(
+        """<mujoco><worldbody><body><joint axis="0 1 0"/><geom size=".1" pos=".2 0 0"/>
+        <body pos=".3 0 0"><joint type="slide" axis="1 0 0" pos="0 0 0" range="-.1 .2"/>
+        <geom type="box" size=".05 .06 .07"/></body></body></worldbody></mujoco>"""
+    )
+    far = edited("near.xml", 'pos="0 0 0"', f'pos="{anchor}"')
+    assert certify.check(far, far) and certify.check("near.xml", far)
+    assert not certify.check(far, edited(far, 'pos=".3 0 0"', 'pos=".3 .001 0"', to="moved.xml"))

@@ -22,6 +22,10 @@ from certify.spatial import Array
 #: Brackets the name that the reader gives to a part which has none. An invisible separator.
 UNNAMED = "\u2063"
 
+#: A slide moves its body alike wherever it is anchored. A link's origin that far away would only
+#: cost digits, so the body's origin is taken instead.
+_FAR_ANCHOR_M = 1e3
+
 _OBJECTS = {
     kind: getattr(mujoco.mjtObj, f"mjOBJ_{kind.upper()}")
     for kind in (
@@ -101,7 +105,9 @@ class Skeleton:
     def anchor(self, joint: int) -> Array:
         if joint < 0 or self["jnt_type"][joint] == int(mujoco.mjtJoint.mjJNT_FREE):
             return spatial.ORIGIN
-        return np.array(self["jnt_pos"][joint])
+        anchor = np.array(self["jnt_pos"][joint])
+        is_slide = self["jnt_type"][joint] == int(mujoco.mjtJoint.mjJNT_SLIDE)
+        return spatial.ORIGIN if is_slide and spatial.norm(anchor) > _FAR_ANCHOR_M else anchor
 
     def local_pose(self, position: str, quaternion: str, index: int) -> Array:
         return spatial.pose(spatial.rotation_of(self[quaternion][index]), self[position][index])
