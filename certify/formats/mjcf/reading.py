@@ -37,6 +37,7 @@ def read(root: Element, reader: Reader, settings: Settings) -> Description:
         format=MJCF,
         files=reader,
         model=model,
+        spec=spec,
         mechanism=mechanism_of(model, origins),
         root=root,
         origins=origins,
