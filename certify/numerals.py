@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,6 +18,13 @@ _NOISE = 1e-7
 
 #: A number past this may stand for "no limit", so it makes no other number small.
 _HUGE = 1e4
+
+_NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+def numbers_in(text: str) -> list[float]:
+    """The numbers that stand in a text, other than those within words."""
+    return [float(number) for number in _NUMBER.findall(text)]
 
 
 def rounded(number: float, digits: int = CLEAN_DIGITS) -> float:
@@ -42,12 +51,12 @@ def shown(value: ArrayLike | str, unit: str = "", digits: int = DIGITS) -> str:
     return f"{text} {unit}" if unit else text
 
 
-def digits_apart(first: ArrayLike | str, second: ArrayLike | str) -> int:
-    """The digits with which `shown` tells two values apart; the usual count if none does."""
-    for digits in range(DIGITS, CLEAN_DIGITS + 1):
+def digits_apart(first: ArrayLike | str, second: ArrayLike | str, least: int = DIGITS) -> int:
+    """The digits with which `shown` tells two values apart; `least` if none does."""
+    for digits in range(least, CLEAN_DIGITS + 1):
         if shown(first, digits=digits) != shown(second, digits=digits):
             return digits
-    return DIGITS
+    return least
 
 
 def _bracketed(numbers: np.ndarray, digits: int) -> str:

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from certify.core.model.part import Source
+from certify.core.model.part import Ref, Source
 from certify.formats.xml import Element
 
 _LONGEST = 160
+
+
+class Place(NamedTuple):
+    """A value that a file may state, named as a `Gap` names it.
+
+    Attributes:
+        ref: A part or a `link` of the description's mechanism, or one of its `body` entries.
+    """
+
+    ref: Ref
+    field: str
+    key: Hashable = None
+    aspect: str = ""
 
 
 class Quote(NamedTuple):
@@ -18,6 +31,10 @@ class Quote(NamedTuple):
 
 def attributes(element: Element, names: Iterable[str]) -> str:
     """Those of the attributes that it has."""
-    found = (f'{x}="{" ".join(element.get(x).split())}"' for x in names if x in element.attrib)
-    text = " ".join(found)
+    present = [name for name in dict.fromkeys(names) if name in element.attrib]
+    return shortened(" ".join(f'{name}="{element.get(name).strip()}"' for name in present))
+
+
+def shortened(text: str) -> str:
+    text = " ".join(text.split())
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from certify.report import terminal
+from certify.report.details import Details, title_of
 from certify.report.model import Report
 
 _SPECIAL = "%\r\n"
@@ -52,10 +53,11 @@ def _escaped(text: str, special: str) -> str:
 
 def annotated(report: Report, fail_on: Iterable[str], is_accepted: bool = False) -> Iterator[str]:
     """Each finding at its line in B, and each change of convention on B's main file."""
+    details = Details(report)
     for finding in report.findings:
-        title, source = terminal.title(finding[0]), finding[0].source_b or report.b.path
-        details = "\n".join(terminal.details(finding))
-        yield annotation("notice" if is_accepted else "error", source, title, details)
+        source = finding[0].source_b or report.b.path
+        text = "\n".join(line for block in details.of(finding) for line in terminal.laid_out(block))
+        yield annotation("notice" if is_accepted else "error", source, title_of(finding), text)
     for kind, text in report.changes:
         level = "error" if kind in fail_on else "warning"
         yield annotation(level, report.b.path, f"convention changed: {kind}", text)

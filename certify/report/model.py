@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
 
 from certify.errors import CertifyError
 from certify.files import Json
@@ -20,6 +23,20 @@ FORMAT = "certify.report/1"
 
 #: The kinds of convention that can change.
 CHANGES = ("order", "sign", "zero", "names", "frame")
+
+
+class Gloss(NamedTuple):
+    """How one side of a difference is put to a reader.
+
+    Attributes:
+        name: Words for a part that has no name.
+        words: The value, where its numbers would be hard to read.
+        remark: Why this side has that value, where its quotation does not tell.
+    """
+
+    name: str | None = None
+    words: str | None = None
+    remark: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +55,10 @@ class Difference:
         others: The part's other values that differ for the same reason, such as those in `also`.
         consequences: Values that differ only because these do, on this part or on others.
         digest: Of the parts, where the values do not show all that differs. An acceptance keeps it.
+        caption: What both values are and in which frame, unless the quotations say just that.
+        apart: How far two geometric values are apart: in metres if that is their unit, else in
+            radians.
+        heading: The finding as a sentence, where its quantity and its part do not say it.
         failures: All that the kernel failed for this cause. They are not in the JSON.
     """
 
@@ -61,6 +82,11 @@ class Difference:
     others: tuple[Difference, ...] = ()
     consequences: tuple[Difference, ...] = ()
     digest: str | None = None
+    gloss_a: Gloss = field(default_factory=Gloss)
+    gloss_b: Gloss = field(default_factory=Gloss)
+    caption: str | None = None
+    apart: float | None = None
+    heading: str | None = None
     failures: tuple[Finding, ...] = field(default=(), repr=False, compare=False)
 
     def to_json(self) -> Json:
@@ -68,9 +94,26 @@ class Difference:
         names = [entry.name for entry in fields(self) if entry.name != "failures"]
         document = {_camel(name): getattr(self, name) for name in names}
         document["also"] = list(self.also)
+        document["glossA"], document["glossB"] = self.gloss_a._asdict(), self.gloss_b._asdict()
         document["others"] = [other.to_json() for other in self.others]
         document["consequences"] = [other.to_json() for other in self.consequences]
         return document
+
+    @property
+    def aspect(self) -> str:
+        """Which side of its field the kernel failed, as `Gap.aspect` names it."""
+        return self.failures[0].gap.aspect if self.failures else ""
+
+    @property
+    def size(self) -> float:
+        """`apart`, or the largest gap between two of its numbers. Infinite for words."""
+        if self.apart is not None:
+            return self.apart
+        values = self.value_a, self.value_b
+        are_numbers = all(isinstance(value, int | float | list) for value in values)
+        if not are_numbers or np.shape(self.value_a) != np.shape(self.value_b):
+            return math.inf
+        return float(np.abs(np.subtract(self.value_a, self.value_b)).max(initial=0.0))
 
 
 class ConventionChange(NamedTuple):
@@ -81,11 +124,13 @@ class ConventionChange(NamedTuple):
 
 
 class Overview(NamedTuple):
-    """The two robots as wholes: their masses in kg, and the worst tip error in metres."""
+    """The two robots as wholes: their masses in kg, the worst tip error in metres, and joints."""
 
     mass_a: float
     mass_b: float
     tip_error: float
+    joints_a: int = 0
+    joints_b: int = 0
 
 
 @dataclass(frozen=True)
@@ -122,6 +167,7 @@ class Report:
         assumptions: What the verdict takes on trust.
         notes: Disagreements that never change the verdict.
         changes: The conventions that the map changes.
+        changes_in_full: The same, with no list of names cut short. It is not part of the JSON.
         alignment: How the two mechanisms correspond. It is not part of the JSON.
     """
 
@@ -141,6 +187,7 @@ class Report:
     notes: tuple[str, ...] = ()
     differences: tuple[Difference, ...] = ()
     changes: tuple[ConventionChange, ...] = ()
+    changes_in_full: tuple[ConventionChange, ...] = field(default=(), repr=False, compare=False)
     alignment: Alignment | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -209,8 +256,8 @@ class Equivalent(Report):
     proof: Proof | None = field(default=None, repr=False, compare=False)
 
     def to_json(self) -> Json:
-        own = {"grade": self.grade, "residuals": dict(self.residuals), "map": self.map.to_json()}
-        return super().to_json() | own | self.evidence
+        added = {"grade": self.grade, "residuals": dict(self.residuals), "map": self.map.to_json()}
+        return super().to_json() | added | self.evidence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,11 +279,11 @@ class Different(Report):
     overview: Overview | None = None
 
     def to_json(self) -> Json:
-        own: Json = {"counterexample": self.counterexample, "reason": self.reason}
-        own["findings"] = grouped(self.differences)
+        added: Json = {"counterexample": self.counterexample, "reason": self.reason}
+        added["findings"] = grouped(self.differences)
         if self.overview:
-            own["overview"] = {_camel(name): x for name, x in self.overview._asdict().items()}
-        return super().to_json() | own
+            added["overview"] = {_camel(name): x for name, x in self.overview._asdict().items()}
+        return super().to_json() | added
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,8 @@ from typing import Any
 
 from certify.core.kernel.comparison import Comparison
 from certify.formats.pairing import Loaded
-from certify.report import terminal, viewer
+from certify.report import summary, terminal, viewer
+from certify.report.details import Details, title_of
 from certify.report.html import render
 from certify.report.model import Report
 from certify.report.scene import scene
@@ -23,14 +24,12 @@ def page(
 ) -> str:
     """`rollout` holds times and the gaps then, if the two robots could be driven alike."""
     marked = {(side, d.kind, getattr(d, side)) for d in report.differences for side in "ab"}
-    lines = [*terminal.opening(report)][:1], terminal.summary(report, 10**9)
-    overview, summary = (
-        [(x[:13].strip(), x[13:]) for x in own if not x.startswith(("joints", " "))]
-        for own in lines
-    )
+    overview = [*summary.opening(report)][:1]
+    closing = [x for x in summary.closing(report, 10**9, True, True) if x[0] not in ("joints", "")]
+    details = Details(report, in_full=True)
     findings = [
-        (finding[0].layer, terminal.title(finding[0]), list(terminal.details(finding)))
-        for finding in report.findings
+        (x[0].layer, title_of(x), [y for block in details.of(x) for y in terminal.laid_out(block)])
+        for x in report.findings
     ]
     return render(
         "check.html",
@@ -38,7 +37,7 @@ def page(
         headline=terminal.headline(report),
         findings=findings,
         overview=overview,
-        summary=summary,
+        summary=closing,
         rows=list(_rows(pair, marked)),
         scene=scene(report, pair, loaded.a, loaded.b),
         scripts=viewer.scripts("check.js"),

@@ -5,11 +5,12 @@ from __future__ import annotations
 from certify.align import doubts
 from certify.core.kernel.obligations import Finding
 from certify.core.model.layers import Layer
-from certify.core.model.mechanism import Mechanism
 from certify.report.model import Difference, Different
+from certify.report.wording import counted
 from certify.verdict import evidence, fingerprints
 from certify.verdict.case import Case
-from certify.verdict.findings import differences, extras, overview, sources
+from certify.verdict.findings import differences, extras, overview
+from certify.verdict.findings.sides import Side
 
 
 def different(case: Case, failures: list[Finding]) -> Different:
@@ -40,10 +41,13 @@ def different(case: Case, failures: list[Finding]) -> Different:
 
 
 def _differences(case: Case, failures: list[Finding]) -> list[Difference]:
-    found = differences.causes(case.pair, failures, bool(case.loaded.unshared))
-    found = sources.traced(found, case.loaded.a, case.loaded.b)
+    sides = (
+        Side("A", case.loaded.a, case.alignment.a, case.pair),
+        Side("B", case.loaded.b, case.alignment.b, case.pair),
+    )
+    found = differences.of_failures(sides, failures, case.problem.tolerance)
     if not case.is_as_read:
-        return [*extras.findings(case.alignment, case.problem.given), *found]
+        return [*extras.findings(sides, case.alignment, case.problem.given), *found]
     if any(failure.gap.layer == Layer.KINEMATICS for failure in failures):
         return [*differences.mirror_image(case.pair, case.problem.tolerance), *found]
     return found
@@ -79,12 +83,8 @@ def _open_layers(case: Case, failures: list[Finding]) -> tuple[str, ...]:
 
 
 def _why_no_map(case: Case) -> str:
-    count_a, count_b = _joint_count(case.problem.a), _joint_count(case.problem.b)
+    count_a, count_b = overview.joint_count(case.problem.a), overview.joint_count(case.problem.b)
     if count_a != count_b:
-        return f"A has {count_a} joints and B has {count_b}"
+        return f"A has {counted(count_a, 'joint')} and B has {count_b}"
     among = " that keeps the given joints" if case.problem.given.binds else ""
     return doubts.why_no_map(case.problem) or f"every map{among} was tried, and none holds"
-
-
-def _joint_count(mechanism: Mechanism) -> int:
-    return sum(link.moves for link in mechanism.links)

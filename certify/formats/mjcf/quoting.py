@@ -1,88 +1,192 @@
-"""Find the element of an MJCF that holds a quantity: the part's own, or a default class's."""
+"""Find the elements of an MJCF that hold a value: the part's own, or a default class's."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 
 import mujoco
+import numpy as np
 
+from certify.core.model.layers import Feature
 from certify.formats.description import Description
-from certify.formats.mjcf.defaults import with_defaults
-from certify.formats.quotes import Quote, attributes
+from certify.formats.mjcf.bindings import BINDINGS, TURNS
+from certify.formats.mjcf.defaults import stated, with_defaults
+from certify.formats.quotes import Place, Quote, attributes
 from certify.formats.xml import Element
 
-_TURNS = "quat euler axisangle xyaxes zaxis"
+_ROTATION = ("quat", *TURNS)
 
-#: The attributes behind each quantity that is not named after its attribute.
-_ATTRIBUTES = {
-    "centre of mass": "pos",
-    **dict.fromkeys(
-        ("inertia", "inertia orientation", "inertia about the axis"),
-        f"diaginertia fullinertia {_TURNS}",
-    ),
-    "joint position": "pos",
-    "joint orientation": _TURNS,
-    "joint axis": _TURNS,
-    "limit margin": "margin",
-    "limit solref": "solreflimit",
-    "limit solimp": "solimplimit",
-    "spring rest": "springref springlength",
-    "effort": "actuatorfrcrange",
-    "control range": "ctrlrange inheritrange",
-    "activation range": "actrange",
-    "gain": "kp kv gainprm",
-    "bias": "kv dampratio biasprm",
-    "coupling": "polycoef",
-    "mesh": "scale",
-    "size": "size fromto",
-    "position": "pos fromto",
-    "orientation": f"{_TURNS} fromto",
-}
+#: The attributes that place a shape or a site, by the aspect of its mount.
+_PLACING = {"point": ("pos", "fromto"), "vectors": (*_ROTATION, "fromto")}
+
 _PATHS = {
     "body": "worldbody//body",
-    "joint": "worldbody//body/joint | worldbody//body//frame/joint",
+    "joint": "worldbody//body/joint | worldbody//body//frame/joint | worldbody//freejoint",
     "geom": "worldbody//geom",
+    "site": "worldbody//site",
     "pair": "contact/pair",
     **{kind: f"{kind}/*" for kind in ("actuator", "tendon", "equality", "sensor")},
 }
 
 
-def quote(description: Description, kind: str, name: str, quantity: str) -> Quote | None:
-    names = _ATTRIBUTES.get(quantity, quantity.replace(" ", "")).split()
-    for element in _holders(description, kind, name, quantity):
-        words = [attributes(element, names)]
-        if quantity == "joint axis" and (joint := element.find("joint")) is not None:
-            axis = next((x for x in with_defaults(joint) if "axis" in x.attrib), joint)
-            words.append(attributes(axis, ["axis"]))
-            element = element if words[0] else axis
-        if any(words):
-            above = element.getparent()
-            of_class = f"in the default {above.get('class', 'main')}" * (above.tag == "default")
-            return Quote(
-                description.places[element].source, " ".join(filter(None, [*words, of_class]))
-            )
-    return None
-
-
-def _holders(description: Description, kind: str, name: str, quantity: str) -> list[Element]:
-    """The elements that may state a quantity, the one that prevails first."""
-    root = description.root
-    if kind == "options":
-        return [*root.findall("option"), *root.findall("option/flag")][::-1]
-    element = element_of(description, "body" if kind == "link" else kind, name)
+def quotes(description: Description, place: Place) -> Iterator[Quote]:
+    robot, kind = description.mechanism, place.ref.kind
+    if kind in ("options", "link"):  # Of a link as a whole, only gravity is stated.
+        return _of_options(description, place)
+    name = robot.bodies[place.ref.number].name if kind == "body" else robot[place.ref].name
+    element = element_of(description, "body" if kind == "load" else kind, name)
     if element is None:
-        return []
-    if kind == "joint" and quantity.startswith("joint "):  # Its body places it.
-        return [next(element.iterancestors("body"))]
-    if kind == "link":
-        return [element] if quantity.startswith("joint") else element.findall("inertial")
-    holders = list(with_defaults(element))
-    if quantity != "mesh":
-        return holders
-    asset = next((x.get("mesh") for x in holders if x.get("mesh")), "")
-    meshes = [x for x in root.iterfind("asset/mesh") if _mesh_name(x) == asset]
-    scaled = [x for mesh in meshes for x in with_defaults(mesh) if "scale" in x.attrib]
-    return scaled[:1]
+        return iter(())
+    if place.field in ("parent_from_link", "axis"):
+        return _of_placing(description, element, place)
+    if kind == "body":
+        return _of_inertia(description, element, place.field)
+    if place.aspect == "points":
+        return _of_mesh(description, element)
+    if place.aspect in _PLACING and kind not in ("load", "joint"):
+        return _of_mounts(description, element, _PLACING[place.aspect])
+    if place.field == "effort" and kind == "joint" and Feature.SERVOS in robot.lacks:
+        return _of_effort(description, element, robot.links[place.ref.number].joint.effort)
+    return _of_bindings(description, element, place)
+
+
+def _stated(description: Description, element: Element, names: Iterable[str]) -> Iterator[Quote]:
+    """Each of the attributes, from the element itself or from the nearest default that has it."""
+    wanted = list(names)
+    for holder in with_defaults(element):
+        if text := attributes(holder, wanted):
+            above = holder.getparent()
+            if above.tag == "default":
+                text += f" in the default {above.get('class', 'main')}"
+            yield Quote(description.places[holder].source, text)
+        overridden = set(holder.attrib)
+        if not overridden.isdisjoint(_ROTATION):
+            overridden.update(_ROTATION)
+        wanted = [name for name in wanted if name not in overridden]
+
+
+def _of_bindings(description: Description, element: Element, place: Place) -> Iterator[Quote]:
+    by_element: dict[Element, list[str]] = {}
+    for binding in BINDINGS.of(place.ref.kind, place.field):
+        names = [binding.attribute.format(place.key), *binding.rivals]
+        if place.field == "gain" and element.tag not in ("velocity", "damper"):
+            names = [name for name in names if name != "kv"]
+        if binding.switch and stated(element, binding.switch) == "false":
+            names = [binding.switch]
+        for holder in element.findall(binding.path):
+            by_element.setdefault(holder, []).extend(names)
+    if place.field == "type":
+        by_element[element] = ["type"]
+    for holder, names in by_element.items():
+        if holder is element:
+            yield from _stated(description, holder, names)
+        else:
+            yield Quote(description.places[holder].source, attributes(holder, names))
+
+
+def _of_options(description: Description, place: Place) -> Iterator[Quote]:
+    """The last <option> that states a setting prevails. A vector's key ends in its component."""
+    name = str(place.key or place.field).split()[0]
+    path = "option/flag" if place.field == "flags" else "option"
+    for element in reversed(description.root.findall(path)):
+        if name in element.attrib:
+            yield Quote(description.places[element].source, attributes(element, [name]))
+            return
+
+
+def _of_placing(description: Description, element: Element, place: Place) -> Iterator[Quote]:
+    """A joint is placed by its body, by the frames around that, and by its own attributes."""
+    body = element if element.tag == "body" else next(element.iterancestors("body"))
+    is_turn = place.field == "axis"
+    if element is not body and is_turn and place.aspect != "frame":
+        yield from _stated(description, element, ["axis"])
+    if element is body or element is next(body.iter("joint", "freejoint")):
+        holder = body
+        while holder is body or holder.tag == "frame":
+            text = attributes(holder, _ROTATION if is_turn else ["pos"])
+            yield Quote(description.places[holder].source, text)
+            holder = holder.getparent()
+    if element is not body:
+        is_slide = stated(element, "type") == "slide"
+        names = [] if is_turn else ["pos"]
+        if is_turn != is_slide:
+            names.append("ref")
+        yield from _stated(description, element, names)
+
+
+def _of_inertia(description: Description, body: Element, field: str) -> Iterator[Quote]:
+    inertial = body.find("inertial")
+    if field not in ("mass", "com", "tensor"):
+        return
+    if inertial is None:
+        for geom in body.iterchildren("geom"):
+            yield from _stated(description, geom, ["mass", "density"])
+        return
+    bindings = BINDINGS.of("link", field)
+    names = [name for binding in bindings for name in (binding.attribute, *binding.rivals)]
+    yield Quote(description.places[inertial].source, attributes(inertial, names))
+
+
+def _of_mesh(description: Description, geom: Element) -> Iterator[Quote]:
+    for mesh in description.root.iterfind("asset/mesh"):
+        if _mesh_name(mesh) == stated(geom, "mesh"):
+            file = mesh.get("file", "").rpartition("/")[2]  # The reader has made its path absolute.
+            words = [f'file="{file}"'] if file else [attributes(mesh, ["name"])]
+            words.append(attributes(mesh, ["scale"]))
+            yield Quote(description.places[mesh].source, " ".join(words).strip())
+            if "scale" not in mesh.attrib:
+                yield from _stated(description, mesh, ["scale"])
+
+
+def _of_mounts(description: Description, part: Element, names: Iterable[str]) -> Iterator[Quote]:
+    """A geom places itself. Other parts are placed by the sites that they name."""
+    if part.tag == "geom":
+        yield from _stated(description, part, names)
+        return
+    yield from _stated(description, part, ["anchor", "relpose"])
+    for element in part.iter("*"):
+        for role in ("site", "site1", "site2", "refsite", "objname", "refname"):
+            if (site := element_of(description, "site", element.get(role, ""))) is not None:
+                yield from _stated(description, site, names)
+
+
+def _of_effort(
+    description: Description, joint: Element, effort: tuple[float, float] | None
+) -> Iterator[Quote]:
+    """Against a format without actuators, an effort is the most that they can exert."""
+    model, name = description.model, joint.get("name")
+    if effort is None:
+        return
+    cap = model.jnt_actfrcrange[mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, name)]
+    if np.allclose(cap, effort):
+        yield from _stated(description, joint, ["actuatorfrcrange"])
+        return
+    tendons = description.root.xpath("tendon/fixed[joint/@joint=$name]", name=name)
+    targets = {("joint", name), ("jointinparent", name)}
+    targets |= {("tendon", tendon.get("name")) for tendon in tendons}
+    for actuator in description.root.xpath(_PATHS["actuator"]):
+        if not targets.isdisjoint(actuator.items()):
+            yield from _stated(description, actuator, _limiting(model, actuator))
+            yield from _stated(description, actuator, ["gear"])
+    for tendon in tendons:
+        yield from _stated(description, tendon, ["actuatorfrcrange"])
+        for term in tendon.xpath("joint[@joint=$name]", name=name):
+            yield Quote(description.places[term].source, attributes(term, ["coef"]))
+    yield from _stated(description, joint, ["actuatorfrcrange"] if any(cap == effort) else [])
+
+
+def _limiting(model: mujoco.MjModel, actuator: Element) -> list[str]:
+    """The attributes that bound an actuator's force: a motor's control range, if it is tighter."""
+    number = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_ACTUATOR, actuator.get("name"))
+    is_motor = not model.actuator_biasprm[number].any()
+    if not (is_motor and model.actuator_ctrllimited[number]):
+        return ["forcerange"]
+    by_control = np.abs(model.actuator_gainprm[number, 0] * model.actuator_ctrlrange[number]).max()
+    by_force = np.abs(model.actuator_forcerange[number]).max()
+    if model.actuator_forcelimited[number] and by_force <= by_control:
+        return ["forcerange"]
+    return ["ctrlrange", "gainprm"]
 
 
 def _mesh_name(mesh: Element) -> str:

@@ -1,57 +1,77 @@
-"""Find the element of a URDF that holds a quantity."""
+"""Find the elements of a URDF that hold a value."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from certify.core.model.part import Source
+from certify.formats.bindings import Binding
 from certify.formats.description import Description
-from certify.formats.quotes import Quote, attributes
+from certify.formats.quotes import Place, Quote, attributes
+from certify.formats.urdf.bindings import BINDINGS
+from certify.formats.urdf.elements import tag_of
 from certify.formats.xml import Element
 
-_MOMENTS = "inertial/inertia", "ixx iyy izz ixy ixz iyz"
-
-#: By quantity, the path from the part's own element, and the attributes there.
-_PLACES = {
-    "mass": ("inertial/mass", "value"),
-    "centre of mass": ("inertial/origin", "xyz"),
-    **dict.fromkeys(("inertia", "inertia orientation", "inertia about the axis"), _MOMENTS),
-    "joint position": ("origin", "xyz"),
-    "joint orientation": ("origin", "rpy"),
-    "joint axis": ("origin", "rpy"),
-    "range": ("limit", "lower upper"),
-    "effort": ("limit", "effort"),
-    "velocity limit": ("limit", "velocity"),
-    "damping": ("dynamics", "damping"),
-    "friction loss": ("dynamics", "friction"),
-    "mesh": ("geometry/mesh", "filename scale"),
-    "size": ("geometry/*", "size radius length"),
-    "position": ("origin", "xyz"),
-    "orientation": ("origin", "rpy"),
+#: The attributes behind each aspect of a field, where only some of its bindings are.
+_OF_ASPECT = {
+    "point": ("xyz",),
+    "vectors": ("rpy",),
+    "points": ("filename", "scale"),
+    "frame": ("rpy",),
+    "moments": ("ixx", "ixy", "ixz", "iyy", "iyz", "izz"),
 }
 
+#: The fields of a link that the <joint> above it states.
+_PLACING = ("parent_from_link", "axis")
 
-def quote(description: Description, kind: str, name: str, quantity: str) -> Quote | None:
-    owner = _element(description.root, kind, name, quantity)
-    if owner is None or quantity not in _PLACES:
-        return None
-    path, names = _PLACES[quantity]
-    element, axis = owner.find(path), owner.find("axis")
-    words = [] if element is None else [attributes(element, names.split())]
-    if quantity == "joint axis" and axis is not None:
-        words.append(f"axis {attributes(axis, ['xyz'])}")
-        element = axis if element is None else element
-    if not any(words):
-        return None
+
+def quotes(description: Description, place: Place) -> Iterator[Quote]:
+    owner = _owner(description, place)
+    if owner is None:
+        return
+    is_continuous = place.field == "range" and owner.get("type") == "continuous"
+    if is_continuous or (place.field == "type" and owner.tag == "joint"):
+        yield _quote(description, owner, ["type"])
+        return
+    if place.field == "type" and (shape := owner.find("geometry/*")) is not None:
+        yield _quote(description, shape, [])._replace(text=f"<{tag_of(shape)}>")
+    by_element: dict[Element, list[str]] = {}
+    for binding in _bindings(place):
+        if (element := owner.find(binding.path)) is not None:
+            by_element.setdefault(element, []).extend((binding.attribute, *binding.rivals))
+    for element, names in by_element.items():
+        yield _quote(description, element, names)
+
+
+def _bindings(place: Place) -> list[Binding]:
+    is_of_link = place.ref.kind == "body" or place.field in _PLACING
+    bindings = BINDINGS.of("link" if is_of_link else place.ref.kind, place.field)
+    if place.aspect not in _OF_ASPECT:
+        return bindings
+    return [binding for binding in bindings if binding.attribute in _OF_ASPECT[place.aspect]]
+
+
+def _quote(description: Description, element: Element, names: list[str]) -> Quote:
     file = next(iter(description.origins.sources.values())).file
-    return Quote(Source(file, element.sourceline or 0), " ".join(filter(None, words)))
+    text = attributes(element, names)
+    if text and element.tag == "axis":
+        text = f"axis {text}"
+    return Quote(Source(file, element.sourceline or 0), text)
 
 
-def _element(root: Element, kind: str, name: str, quantity: str) -> Element | None:
-    """A link's placing is written in the joint that carries it."""
-    if kind == "geom":
-        link, _, number = name.rpartition(" collision ")
-        found = root.xpath("link[@name=$name]/collision[$n]", name=link, n=int(number))
-    elif kind == "link" and quantity.startswith("joint"):
-        found = root.xpath("joint[child/@link=$name]", name=name)
-    else:
-        found = root.xpath("*[name()=$kind and @name=$name]", kind=kind, name=name)
-    return found[0] if found else None
+def _owner(description: Description, place: Place) -> Element | None:
+    """The <link>, <joint> or <collision> that the bindings' paths start from."""
+    robot, (kind, number) = description.mechanism, place.ref
+    path, name = "joint[@name=$name]", ""
+    if kind == "body":
+        is_of_joint = place.field in (*_PLACING, "type")
+        path = "joint[child/@link=$name]" if is_of_joint else "link[@name=$name]"
+        name = robot.bodies[number].name
+    elif kind == "geom":
+        name, _, count = robot[place.ref].name.rpartition(" collision ")
+        path = f"link[@name=$name]/collision[{int(count)}]"
+    elif kind == "equality":
+        name = robot[robot[place.ref].refs[0]].name
+    elif kind == "joint":
+        name = robot[place.ref].name
+    return next(iter(description.root.xpath(path, name=name)), None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,124 +11,186 @@ from certify import spatial
 from certify.align.problem import Problem
 from certify.align.symmetry import mirrored
 from certify.align.tree import TreeSearch
-from certify.core.kernel.comparison import Comparison
+from certify.core.kernel.comparison import Comparison, Gap
 from certify.core.kernel.obligations import Finding
 from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Mechanism
-from certify.core.model.part import Ref
+from certify.core.model.part import Part, Ref
 from certify.core.model.parts import Actuator
+from certify.core.model.quantities import Numbers, numbers_of
+from certify.numerals import shown
 from certify.spatial import Array
 from certify.tasks import run
+from certify.verdict.findings.glosses import hulls
 
+#: By field, what must be changed together with a joint's axis.
 _TURN_WITH_THE_AXIS = {
     "range": "its range",
-    "spring rest": "its spring's rest position",
+    "spring_rest": "its spring's rest position",
     "effort": "its effort limits",
-    "safety range": "its safety limits",
+    "safety_range": "its safety limits",
     "coupling": "its mimic or coupling",
     "coefficients": "its coefficient in the tendon",
     "gear": "its actuator's gear",
-    "control range": "its actuator's gear or control range",
-    "force range": "its actuator's gear or force range",
+    "control_range": "its actuator's gear or control range",
+    "force_range": "its actuator's gear or force range",
 }
+
+#: The fields of joints and actuators whose unit has an angle in it.
+_PER_ANGLE = (
+    *("range", "safety_range", "spring_rest", "velocity_limit", "control_range"),
+    *("damping", "stiffness", "armature", "gain", "bias"),
+)
+
+#: A guess at a cause must explain the numbers to this.
+_EXPLAINS = 2e-3
 
 #: In tolerances. A mirror image is only a hint, so it may be rough.
 _MIRROR_SLACK = 10
 
 
-def hint(pair: Comparison, finding: Finding) -> str | None:
-    if finding.a is None or finding.b is None or finding.a.kind == "options":
+def hint(pair: Comparison, failure: Finding) -> str | None:
+    """The accident that accounts for a failure, if one does."""
+    a, b, gap = failure
+    if a is None or b is None or a.kind == "options":
         return None
-    quantity = finding.gap.quantity
-    if finding.gap.layer == Layer.INERTIA:
-        return _inertia_hint(pair, finding.a.number, finding.b.number, quantity)
-    if quantity == "gravity direction":
+    if gap.layer == Layer.INERTIA:
+        return _of_inertia(pair, a.number, b.number, gap)
+    if gap.field == "gravity":
         return (
             "the robot is mounted another way up; if a URDF's base moves freely, pass --base"
             " floating"
         )
-    if finding.a.kind == "link":
+    if a.kind == "link":
         return None
-    if quantity == "mesh":
-        return _scale_hint(np.array(finding.gap.a), np.array(finding.gap.b))
-    if finding.a.kind == "actuator":
-        servos = [
-            is_servo(pair.a.actuators[finding.a.number]),
-            is_servo(pair.b.actuators[finding.b.number]),
-        ]
-        if quantity == "bias" and sum(servos) == 1:
-            return f"{'AB'[servos[1]]} has a position servo where {'BA'[servos[1]]} has none"
-    own, theirs = (
-        pair.a[finding.a].numbers_named(quantity),
-        pair.b[finding.b].numbers_named(quantity),
-    )
-    if isinstance(finding.gap.a, str) or not own or len(own) != len(theirs):
+    if gap.aspect == "points":
+        return _of_mesh(pair, failure)
+    if gap.field == "bias":
+        servo_in_a, servo_in_b = (
+            is_servo(pair.a.actuators[a.number]),
+            is_servo(pair.b.actuators[b.number]),
+        )
+        if servo_in_a != servo_in_b:
+            with_one, without = "AB" if servo_in_a else "BA"
+            return f"{with_one} has a position servo where {without} has none"
+    written_a, written_b = written(pair.a[a], gap), written(pair.b[b], gap)
+    if isinstance(gap.a, str) or not written_a or len(written_a) != len(written_b):
         return None
-    unturned = [own, np.negative(finding.gap.a) if quantity == "range" else own]
-    if quantity in _TURN_WITH_THE_AXIS and any(
-        np.allclose(sorted(x), sorted(theirs), rtol=1e-4) for x in unturned
-    ):
-        for name in _reversed_joints(pair, finding.a):
-            return f"the axis of {name} was reversed without {_TURN_WITH_THE_AXIS[quantity]}"
-    if quantity in ("range", "spring rest", "control range") and any(own):
-        spreads = [side[-1] - side[0] or abs(side[0]) for side in (own, theirs)]
-        for side, (small, large) in (("B", spreads), ("A", spreads[::-1])):
-            if math.isclose(math.degrees(small), large, rel_tol=2e-3):
-                return f"{side}'s value is 57.3 times the other: degrees and radians were confused"
+    return _of_signs(pair, a, gap, written_a, written_b) or _of_degrees(gap, written_a, written_b)
+
+
+def written(part: Part, gap: Gap) -> Numbers:
+    """The numbers that a part has in the field of a gap, in its own file's conventions."""
+    if all(declared.field != gap.field for declared in part.quantities):
+        return ()
+    value = getattr(part, gap.field)
+    return numbers_of(value.get(gap.key) if isinstance(value, Mapping) else value)
+
+
+def _of_signs(pair: Comparison, a: Ref, gap: Gap, in_a: Numbers, in_b: Numbers) -> str | None:
+    if gap.field not in _TURN_WITH_THE_AXIS:
+        return None
+    is_negated = gap.field == "range" and _is_near(sorted(np.negative(gap.a)), in_b)
+    if _acts_on_a_reversed_joint(pair, a):
+        if is_negated or _is_near(sorted(in_a), sorted(in_b)):
+            return f"the axis was reversed without {_TURN_WITH_THE_AXIS[gap.field]}"
+    elif is_negated:
+        return "the range was negated, as for a reversed axis, but the axis is the same"
     return None
+
+
+def _of_degrees(gap: Gap, in_a: Numbers, in_b: Numbers) -> str | None:
+    if gap.field not in _PER_ANGLE:
+        return None
+    # Under a shifted zero, only the width of a range shows the factor.
+    is_shifted = gap.field.endswith("range") and not _is_near(
+        _sizes(numbers_of(gap.a)), _sizes(in_a)
+    )
+    for larger, small, large in (("B", in_a, in_b), ("A", in_b, in_a)):
+        in_degrees = np.degrees(small).tolist()
+        is_as_wide = is_shifted and _is_near([np.ptp(in_degrees)], [np.ptp(large)])
+        if is_as_wide or _is_near(_sizes(in_degrees), _sizes(large)):
+            return f"{larger}'s value is 57.3 times the other: degrees and radians were confused"
+    return None
+
+
+def _sizes(numbers: Sequence[float]) -> list[float]:
+    return sorted(map(abs, numbers))
+
+
+def _is_near(numbers: Sequence[float], others: Sequence[float]) -> bool:
+    return np.allclose(numbers, others, rtol=_EXPLAINS, atol=0)
 
 
 def is_servo(actuator: Actuator) -> bool:
     return bool(actuator.bias and actuator.bias[1])
 
 
-def _scale_hint(own_box: Array, their_box: Array) -> str | None:
-    sizes = [np.ptp(box, axis=0) for box in (own_box, their_box)]
-    factor = float(sizes[1].max() / sizes[0].max())
-    if abs(factor - 1) < 0.01 or not np.allclose(factor * sizes[0], sizes[1], rtol=1e-3):
-        return None
-    larger, factor = ("B", factor) if factor > 1 else ("A", 1 / factor)
-    return f"the mesh is {factor:.4g} times larger in {larger}, so its scale or its unit differs"
+def _of_mesh(pair: Comparison, failure: Finding) -> str | None:
+    size_a, size_b = (np.ptp(np.array(box), axis=0) for box in (failure.gap.a, failure.gap.b))
+    factor = float(size_b.max() / size_a.max())
+    if abs(factor - 1) >= 0.01 and np.allclose(factor * size_a, size_b, rtol=1e-3):
+        larger, factor = ("B", factor) if factor > 1 else ("A", 1 / factor)
+        times = shown(factor, digits=4)
+        return f"the mesh is {times} times larger in {larger}, so its scale or its unit differs"
+    motions = {"point": "the same mesh is moved", "vectors": "the same mesh is turned"}
+    return motions.get(what_differs_of_a_mesh(pair, failure))
 
 
-def _reversed_joints(pair: Comparison, ref: Ref) -> list[str]:
+def what_differs_of_a_mesh(pair: Comparison, failure: Finding) -> str:
+    """The aspect `point` if it is only moved, `vectors` if it is turned, and else `points`."""
+    centred = [vertices - vertices.mean(axis=0) for vertices in hulls(pair, failure)]
+    radii = [np.sort(spatial.norms(vertices)) for vertices in centred]
+    slack = 1e-4 * radii[0][-1]
+    if len(radii[0]) != len(radii[1]) or np.abs(radii[0] - radii[1]).max() > slack:
+        return "points"
+    return "point" if np.allclose(*(np.sort(x, axis=0) for x in centred), atol=slack) else "vectors"
+
+
+def _acts_on_a_reversed_joint(pair: Comparison, ref: Ref) -> bool:
     if ref.kind != "joint":
-        return [name for other in pair.a[ref].refs for name in _reversed_joints(pair, other)]
-    entry = pair.witness.links.get(ref.number)
-    return [pair.b.links[entry.b].joint.name] if entry and entry.sign < 0 else []
+        return any(_acts_on_a_reversed_joint(pair, target) for target in pair.a[ref].refs)
+    return ref.number in pair.witness.links and pair.witness.links[ref.number].sign < 0
 
 
-def _inertia_hint(pair: Comparison, a: int, b: int, quantity: str) -> str | None:
-    links = pair.a.links[a], pair.b.links[b]
-    if links[0].inertia_from_geoms != links[1].inertia_from_geoms:
-        side = "A" if links[0].inertia_from_geoms else "B"
+def _of_inertia(pair: Comparison, a: int, b: int, gap: Gap) -> str | None:
+    link_a, link_b = pair.a.links[a], pair.b.links[b]
+    if link_a.inertia_from_geoms != link_b.inertia_from_geoms:
+        side = "A" if link_a.inertia_from_geoms else "B"
         return (
             f"{side} has no <inertial> here, so its mass comes from the density of its geoms or"
             " meshes"
         )
-    if quantity in ("inertia", "inertia orientation"):
-        tensors = (
-            links[0].inertia.moved(pair.witness.links[a].b_from_a).tensor,
-            links[1].inertia.tensor,
-        )
-        products = [tensor[[0, 0, 1], [1, 2, 2]].round(12) for tensor in tensors]
-        is_alike = np.allclose(tensors[0].diagonal(), tensors[1].diagonal(), rtol=1e-4, atol=0)
-        if is_alike and products[0].any() != products[1].any():
-            kept = int(products[1].any())
-            stated = ", ".join(f"{product:.6g}" for product in products[kept])
-            return (
-                f"the diagonal agrees, but ixy, ixz, iyz are [{stated}] in {'AB'[kept]}"
-                f" and 0 in {'BA'[kept]}"
-            )
-    if quantity == "inertia orientation":
-        for side, link in (("B", links[1]), ("A", links[0])):
-            tensor = link.inertia.tensor
-            if spatial.norm(tensor - np.diag(tensor.diagonal())) < 1e-9 * spatial.norm(tensor):
+    if gap.field != "tensor":
+        return None
+    tensor_a = link_a.inertia.moved(pair.witness.links[a].b_from_a).tensor
+    tensor_b = link_b.inertia.tensor
+    if np.allclose(tensor_a.diagonal(), tensor_b.diagonal(), rtol=1e-4, atol=0):
+        for (kept, lost), full, bare in (
+            (("A", "B"), tensor_a, tensor_b),
+            (("B", "A"), tensor_b, tensor_a),
+        ):
+            if _is_diagonal(bare) and not _is_diagonal(full):
+                products = shown(full[[0, 0, 1], [1, 2, 2]])
                 return (
-                    f"the principal moments agree, and {side}'s lie along its own axes: the inertia"
-                    " lost its orientation"
+                    f"the diagonal agrees, but ixy, ixz, iyz are {products} in {kept}"
+                    f" and 0 in {lost}"
                 )
+    if gap.aspect != "axes":
+        return None
+    if _is_diagonal(tensor_a) and _is_diagonal(tensor_b):
+        return "the principal moments agree, but are written in another order"
+    for side, link in (("B", link_b), ("A", link_a)):
+        if _is_diagonal(link.inertia.tensor):
+            return (
+                f"the principal moments agree, and {side}'s lie along its own axes: the inertia"
+                " lost its orientation"
+            )
     return None
+
+
+def _is_diagonal(tensor: Array) -> bool:
+    return spatial.norm(tensor - np.diag(tensor.diagonal())) < 1e-9 * spatial.norm(tensor)
 
 
 def is_mirror_image(a: Mechanism, b: Mechanism, tolerance: float) -> bool:

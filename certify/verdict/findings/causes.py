@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,20 +15,25 @@ from certify.core.model.mechanism import Mechanism
 from certify.core.model.part import Ref
 from certify.core.model.parts import Coordinate
 from certify.core.model.quantities import UNSTATED, Value, numbers_of
+from certify.formats.quotes import Place
 from certify.verdict.findings.accidents import is_servo
 
-_INERTIAL = ("mass", "centre of mass", "inertia", "inertia orientation", "inertia about the axis")
-_PLACING = ("joint axis", "joint orientation", "joint position")
-_SHAPE = ("file", "scale", "size", "mesh", "position", "orientation")
+#: A field and its aspect, as a `Gap` gives them.
+Topic = tuple[str, str]
 
-#: Quantities of one part that a single edit changes together. The first that differs leads.
+_MASS, _MOMENTS = ("mass", ""), ("tensor", "moments")
+_TENSOR = tuple(("tensor", aspect) for aspect in ("moments", "least", "axes", "about axis"))
+_INERTIAL = (_MASS, ("com", ""), *_TENSOR)
+_GEOMETRY = (("mounts", "points"), ("mounts", "point"), ("mounts", "vectors"))
+_SHAPE = (("file", ""), ("scale", ""), ("size", ""), ("sizes", ""), *_GEOMETRY)
+_GAIN, _BIAS = ("gain", ""), ("bias", "")
+
+#: Values of one part that a single edit changes together. The first that differs leads.
 _FAMILIES = (
     _INERTIAL,
-    _PLACING,
-    _SHAPE,
-    ("friction", "geometry"),
-    ("site size", "site position", "site orientation"),
-    ("anchor position", "first anchor position", "relative orientation"),
+    (("axis", ""), ("axis", "frame"), ("parent_from_link", "")),
+    (*_SHAPE, ("relative_orientation", "")),
+    (("friction", ""), ("mounts", "outline")),
 )
 
 #: Moments lead their family if they are off by this many times what the mass accounts for.
@@ -42,10 +47,14 @@ class Cause:
     Attributes:
         own: Failures of one part that belong together. The first names the cause.
         consequences: Failures that merely follow from those, on this part or on others.
+        hint: The edit, if it is known to lie elsewhere than the first failure does.
+        places: Where each file states what that edit changed.
     """
 
     own: list[Finding]
     consequences: list[Finding] = field(default_factory=list)
+    hint: str | None = None
+    places: tuple[Place, Place] | None = None
 
 
 def causes_of(pair: Comparison, failures: Sequence[Finding]) -> list[Cause]:
@@ -62,37 +71,40 @@ def causes_of(pair: Comparison, failures: Sequence[Finding]) -> list[Cause]:
     return causes
 
 
+def _topic(failure: Finding) -> Topic:
+    return failure.gap.field, failure.gap.aspect
+
+
 def _families(pair: Comparison, failures: list[Finding]) -> list[list[Finding]]:
     """The failures of one part, in the groups that one edit changes together."""
-    by_quantity: dict[str, list[Finding]] = defaultdict(list)
+    families = (*_moments_first(failures), *_FAMILIES, *_servo_family(pair, failures[0]))
+    groups: dict[Hashable, list[Finding]] = defaultdict(list)
     for failure in failures:
-        by_quantity[failure.gap.quantity].append(failure)
-    for family in (*_moments_first(by_quantity), *_FAMILIES, *_servo_family(pair, failures[0])):
-        present = [quantity for quantity in family if quantity in by_quantity]
-        for quantity in present[1:]:
-            by_quantity[present[0]] += by_quantity.pop(quantity)
-    return list(by_quantity.values())
+        family = next((family for family in families if _topic(failure) in family), None)
+        groups[family or (_topic(failure), failure.gap.key)].append(failure)
+    for family in families:
+        if family in groups:
+            groups[family].sort(key=lambda failure: family.index(_topic(failure)))
+    return list(groups.values())
 
 
-def _moments_first(by_quantity: dict[str, list[Finding]]) -> list[tuple[str, ...]]:
-    if "inertia" not in by_quantity:
-        return []
-    moments_kept = 1 - by_quantity["inertia"][0].gap.size
-    mass_kept = 1 - by_quantity["mass"][0].gap.size if "mass" in by_quantity else 1.0
+def _moments_first(failures: list[Finding]) -> list[tuple[Topic, ...]]:
+    sizes = {_topic(failure): failure.gap.size for failure in failures}
+    moments_kept, mass_kept = 1 - sizes.get(_MOMENTS, 0.0), 1 - sizes.get(_MASS, 0.0)
     if _BEYOND_THE_MASS * moments_kept >= mass_kept**2:
         return []
-    return [("inertia", *(quantity for quantity in _INERTIAL if quantity != "inertia"))]
+    return [(_MOMENTS, *(topic for topic in _INERTIAL if topic != _MOMENTS))]
 
 
-def _servo_family(pair: Comparison, failure: Finding) -> list[tuple[str, ...]]:
+def _servo_family(pair: Comparison, failure: Finding) -> list[tuple[Topic, ...]]:
     """A position servo's stiffness stands in its gain and in its bias."""
     if failure.a is None or failure.b is None or failure.a.kind != "actuator":
         return []
     actuators = pair.a.actuators[failure.a.number], pair.b.actuators[failure.b.number]
     if is_servo(actuators[0]) != is_servo(actuators[1]):
-        return [("bias", "gain", "gear", "control range", "force range")]
+        return [(_BIAS, _GAIN, ("gear", ""), ("control_range", ""), ("force_range", ""))]
     if all(side.gain and side.bias and side.bias[1] == -side.gain[0] for side in actuators):
-        return [("gain", "bias")]
+        return [(_GAIN, _BIAS)]
     return []
 
 
@@ -115,16 +127,16 @@ class _Explanations:
             self._note(failure)
 
     def _note(self, failure: Finding) -> None:
-        kind, quantity = kind_of(failure), failure.gap.quantity
+        kind, gap = kind_of(failure), failure.gap
         if failure.a and failure.b:
             self.of_part[failure.a].append(failure)
         elif failure.a:
             self.lost[0][failure.a] = failure
         elif failure.b:
             self.lost[1][failure.b] = failure
-        if kind == "geom" and quantity in ("geom", "type", *_SHAPE):
+        if kind == "geom" and (gap.field in ("", "type") or _topic(failure) in _SHAPE):
             self.reshaped.setdefault(self._link_of(failure), failure)
-        if kind == "pair" or quantity in ("contype", "conaffinity", "flag filterparent"):
+        if kind == "pair" or gap.field in ("contype", "conaffinity") or gap.key == "filterparent":
             self.refiltered = self.refiltered or failure
 
     def roots(self) -> list[Finding]:
@@ -144,9 +156,9 @@ class _Explanations:
             return self.pair.a[failure.a].mounts[0].link
         return self.link_in_a.get(self.pair.b[failure.b].mounts[0].link) if failure.b else None
 
-    def _failed(self, refs: Iterable[Ref], *quantities: str) -> Finding | None:
+    def _failed(self, refs: Iterable[Ref], *fields: str) -> Finding | None:
         found = (failure for ref in refs for failure in self.of_part.get(ref, ()))
-        return next((failure for failure in found if failure.gap.quantity in quantities), None)
+        return next((failure for failure in found if failure.gap.field in fields), None)
 
     def _cause_of(self, failure: Finding) -> Finding | None:
         ref = failure.a or failure.b
@@ -178,21 +190,27 @@ class _Explanations:
         return None
 
     def _cause_elsewhere(self, failure: Finding, ref: Ref, image: Ref) -> Finding | None:
-        part, quantity = self.pair.a[ref], failure.gap.quantity
+        part, field_ = self.pair.a[ref], failure.gap.field
+        if part.kind == "joint" and failure.gap.aspect == "outline":  # Where its forces act.
+            of_layer = (f for f in self.of_part[ref] if f.gap.layer == failure.gap.layer)
+            return next((f for f in of_layer if numbers_of(f.gap.a) and numbers_of(f.gap.b)), None)
         has_zero = failure.gap.fitted and part.kind in ("tendon", "equality", "actuator")
         if has_zero and (factor := self._changed_factor(ref)):
-            return factor
-        if quantity == "collision filter":
+            same_field = (other for other in self.of_part[ref] if other.gap.field == field_)
+            return next((other for other in same_field if not other.gap.fitted), factor)
+        if field_ == "collides":
             return self.refiltered
-        if quantity in part.groups:
-            return self._lost_member(ref, image, quantity)
-        if part.kind == "load" or quantity.startswith("covered mass"):
-            return self._failed((Ref("link", mount.link) for mount in part.mounts), *_INERTIAL)
+        if field_ == "groups":
+            return self._lost_member(ref, image, str(failure.gap.key))
+        if part.kind == "load" or field_ == "covered_mass":
+            return self._failed(
+                (Ref("link", mount.link) for mount in part.mounts), "mass", "com", "tensor"
+            )
         if part.kind == "target":
             return self.reshaped.get(self._link_of(failure))
-        if quantity == "spring rest" and part.kind == "tendon":  # It follows the joints'.
-            return self._failed(part.refs, quantity)
-        if quantity == "control range" and (
+        if field_ == "spring_rest" and part.kind == "tendon":  # It follows the joints'.
+            return self._failed(part.refs, field_)
+        if field_ == "control_range" and (
             _inherits_range(self.pair.a, ref) or _inherits_range(self.pair.b, image)
         ):
             return self._failed(part.refs[:1], "range")
@@ -201,7 +219,7 @@ class _Explanations:
     def _changed_factor(self, ref: Ref) -> Finding | None:
         """A factor that the zero of this part's length or control depends on."""
         for failure in self.of_part.get(ref, ()):
-            is_factor = failure.gap.quantity in ("gear", "gain", "bias", "coefficients")
+            is_factor = failure.gap.field in ("gear", "gain", "bias", "coefficients")
             if is_factor and not failure.gap.fitted:
                 return failure
         return next(filter(None, map(self._changed_factor, self.pair.a[ref].refs)), None)

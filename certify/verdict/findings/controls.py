@@ -34,19 +34,19 @@ def shared_controls(pair: Comparison) -> Iterator[JointMap]:
             yield JointMap(actuator.name, other.name, rest.sign * control.sign, offset)
 
 
-def _remaining(own: Actuator, other: Actuator) -> Affine | None:
+def _remaining(a: Actuator, b: Actuator) -> Affine | None:
     """From the control of A's actuator, carried into B's conventions, to that of B's."""
-    if not (own.gain and own.bias and other.gain and other.bias):
-        return Affine() if own.model == other.model else None
-    if own.integrates != other.integrates or bool(own.bias[1]) != bool(other.bias[1]):
+    if not (a.gain and a.bias and b.gain and b.bias):
+        return Affine() if a.model == b.model else None
+    if a.integrates != b.integrates or bool(a.bias[1]) != bool(b.bias[1]):
         return None
-    gears = own.gear or 1.0, other.gear or 1.0
-    if not own.bias[1]:
-        return Affine(-1 if own.gain[0] * other.gain[0] * gears[0] * gears[1] < 0 else 1)
+    gears = a.gear or 1.0, b.gear or 1.0
+    if not a.bias[1]:
+        return Affine(-1 if a.gain[0] * b.gain[0] * gears[0] * gears[1] < 0 else 1)
     # A servo rests where its target is at slope * control + rest.
-    stiffness, other_stiffness = own.bias[1] * gears[0], other.bias[1] * gears[1]
-    slope, other_slope = -own.gain[0] / stiffness, -other.gain[0] / other_stiffness
-    if not slope or not math.isclose(abs(slope), abs(other_slope), rel_tol=_SAME_UNIT):
+    stiffness_a, stiffness_b = a.bias[1] * gears[0], b.bias[1] * gears[1]
+    slope_a, slope_b = -a.gain[0] / stiffness_a, -b.gain[0] / stiffness_b
+    if not slope_a or not math.isclose(abs(slope_a), abs(slope_b), rel_tol=_SAME_UNIT):
         return None
-    shift = other.bias[0] / other_stiffness - own.bias[0] / stiffness
-    return Affine(-1 if slope * other_slope < 0 else 1, shift / other_slope)
+    shift = b.bias[0] / stiffness_b - a.bias[0] / stiffness_a
+    return Affine(-1 if slope_a * slope_b < 0 else 1, shift / slope_b)

@@ -21,21 +21,24 @@ _ARRAYS = {"controls": ("actuators", "ctrl"), "sensors": ("sensors", "sensordata
 
 
 def changes(
-    pair: Comparison, joints: Sequence[JointMap], gauge: GaugeMap | None
+    pair: Comparison, joints: Sequence[JointMap], gauge: GaugeMap | None, most: int = 3
 ) -> Iterator[ConventionChange]:
+    """Each lists at most `most` names. A recheck holds certificates to these very words."""
     places = [entry.b for _, entry in sorted(pair.witness.links.items())[1:]]
     if places != sorted(places):
-        order = np.argsort(places).tolist()
-        yield ConventionChange("order", f"the joints are reordered: B has A's at {_listed(order)}")
-    yield from _of_entries("joints", joints)
+        order = _listed(np.argsort(places).tolist(), most)
+        yield ConventionChange("order", f"the joints are reordered: B has A's at {order}")
+    yield from _of_entries("joints", joints, most)
     for array, (what, field) in _ARRAYS.items():
         blocks = gauge.blocks.get(array, ()) if gauge else ()
-        order = [n for x in sorted(blocks, key=lambda x: x.start_b) for n in _indices_in_a(x)]
-        if order != sorted(order):
-            text = f"the {what} are reordered: {field} of B = {field} of A at {_listed(order)}"
+        in_b_order = sorted(blocks, key=lambda block: block.start_b)
+        places = [index for block in in_b_order for index in _indices_in_a(block)]
+        if places != sorted(places):
+            order = _listed(places, most)
+            text = f"the {what} are reordered: {field} of B = {field} of A at {order}"
             yield ConventionChange("order", text)
-        yield from _of_entries(what, list(map(_entry, blocks)))
-    yield from _of_links(pair)
+        yield from _of_entries(what, list(map(_entry, blocks)), most)
+    yield from _of_links(pair, most)
 
 
 def _indices_in_a(block: Block) -> range:
@@ -48,19 +51,19 @@ def _entry(block: Block) -> JointMap:
     return JointMap(block.a, block.b, 1 if is_kept else -1, float(np.abs(block.offset).max()))
 
 
-def _listed(numbers: list[int]) -> str:
-    return f"[{some(list(map(str, numbers)), 60)}]"
+def _listed(numbers: list[int], most: int) -> str:
+    return f"[{some(list(map(str, numbers)), 20 * most)}]"
 
 
-def _of_entries(what: str, entries: Sequence[JointMap]) -> Iterator[ConventionChange]:
+def _of_entries(what: str, entries: Sequence[JointMap], most: int) -> Iterator[ConventionChange]:
     kinds = {
-        ("sign", "reversed"): [own.b for own in entries if own.sign < 0],
-        ("zero", "shifted"): [own.b for own in entries if abs(own.offset) > _STILL],
+        ("sign", "reversed"): [entry.b for entry in entries if entry.sign < 0],
+        ("zero", "shifted"): [entry.b for entry in entries if abs(entry.offset) > _STILL],
         ("names", "renamed"): [f"{x.a} to {x.b}" for x in entries if _is_renamed(x.a, x.b)],
     }
     for (kind, word), names in kinds.items():
         if names:
-            yield ConventionChange(kind, f"{what} {word}: {some(list(dict.fromkeys(names)), 3)}")
+            yield ConventionChange(kind, f"{what} {word}: {some(list(dict.fromkeys(names)), most)}")
 
 
 def _is_renamed(a: str, b: str) -> bool:
@@ -68,23 +71,27 @@ def _is_renamed(a: str, b: str) -> bool:
     return a != b and "#" not in a
 
 
-def _of_links(pair: Comparison) -> Iterator[ConventionChange]:
+def _of_links(pair: Comparison, most: int) -> Iterator[ConventionChange]:
     if move := _in_words(pair.witness.links[0].b_from_a):
         yield ConventionChange("frame", f"the world frame is {move}")
-    renamed, reframed = [], {}
+    renamed, reframed = {}, {}
     for index, entry in sorted(pair.witness.links.items())[1:]:
-        link, other = pair.a.links[index], pair.b.links[entry.b]
-        renamed += [f"{link.name} to {other.name}"] * _is_renamed(link.name, other.name)
-        own, theirs = (spatial.pose(position=side.anchor_in_body) for side in (link, other))
-        is_whole_body = all(pair.a.links[x].name != link.name for x in pair.a.children[index])
-        if is_whole_body and (move := _in_words(theirs @ entry.b_from_a @ spatial.inverse(own))):
-            reframed[other.name] = move
+        link_a, link_b = pair.a.links[index], pair.b.links[entry.b]
+        if _is_renamed(link_a.name, link_b.name):
+            renamed[f"{link_a.name} to {link_b.name}"] = None
+        link_from_body_a = spatial.pose(position=-link_a.anchor_in_body)
+        body_from_link_b = spatial.pose(position=link_b.anchor_in_body)
+        children = (pair.a.links[child] for child in pair.a.children[index])
+        is_whole_body = all(child.name != link_a.name for child in children)
+        move = _in_words(body_from_link_b @ entry.b_from_a @ link_from_body_a)
+        if is_whole_body and move:
+            reframed[link_b.name] = move
     if renamed:
-        yield ConventionChange("names", f"links renamed: {some(list(dict.fromkeys(renamed)), 3)}")
+        yield ConventionChange("names", f"links renamed: {some(list(renamed), most)}")
     if reframed:
-        (name, move), *others = reframed.items()
-        rest = f", and so are those of {some([x for x, _ in others], 3)}" if others else ""
-        yield ConventionChange("frame", f"the frame of {name} is {move}{rest}")
+        first, *others = reframed
+        rest = f", and so are those of {some(others, most)}" if others else ""
+        yield ConventionChange("frame", f"the frame of {first} is {reframed[first]}{rest}")
 
 
 def _in_words(b_from_a: Array) -> str:

@@ -39,25 +39,25 @@ def notes(pair: Comparison, a: Description, b: Description, gauge: GaugeMap) -> 
             " without its gear"
         )
     for kind, word in (("geom", "visual geoms"), ("cam", "cameras"), ("light", "lights")):
-        own, theirs = _places(pair.a, a.model, kind), _places(pair.b, b.model, kind)
+        places_a, places_b = _places(pair.a, a.model, kind), _places(pair.b, b.model, kind)
         moved = [
             (entry.b, *spatial.apply(entry.b_from_a, place))
-            for link, place in own
+            for link, place in places_a
             for entry in [pair.witness.links[link]]
         ]
         if not _same_points(
-            moved, [(link, *place) for link, place in theirs], _SLACK * b.model.stat.extent
+            moved, [(link, *place) for link, place in places_b], _SLACK * b.model.stat.extent
         ):
             yield f"the {word} differ in number or place"
     if not _same_points(_colours(a.model), _colours(b.model), _SLACK):
         yield "the colours differ"
 
 
-def _apart(gauge: GaugeMap, own: Array, theirs: Array) -> list[str]:
+def _apart(gauge: GaugeMap, qpos_a: Array, qpos_b: Array) -> list[str]:
     """The joints of B at which two poses disagree."""
-    mapped, names = gauge.positions(own), []
+    mapped, names = gauge.positions(qpos_a), []
     for block in gauge.blocks["positions"]:
-        first, second = mapped[block.in_b], theirs[block.in_b]
+        first, second = mapped[block.in_b], qpos_b[block.in_b]
         if len(first) > 1 and first[-4:] @ second[-4:] < 0:
             first[-4:] *= -1
         names += [block.b] if np.abs(first - second).max() > _SLACK else []
@@ -75,12 +75,12 @@ def _keyframes(a: mujoco.MjModel, b: mujoco.MjModel, gauge: GaugeMap) -> Iterato
             cause = ": the axis was reversed without the keyframe" if flipped >= set(apart) else ""
             yield f"keyframe {name} differs at {some(apart)}{cause}"
         elif "controls" in gauge.blocks:
-            own, theirs = a.key_ctrl[key], b.key_ctrl[key]
-            moved = np.abs(gauge.controls(own) - theirs) > _SLACK
+            ctrl_a, ctrl_b = a.key_ctrl[key], b.key_ctrl[key]
+            moved = np.abs(gauge.controls(ctrl_a) - ctrl_b) > _SLACK
             names = [block.b for block in gauge.blocks["controls"] if moved[block.in_b].any()]
             is_reordered = any(block.start_a != block.start_b for block in gauge.blocks["controls"])
-            is_stale = is_reordered and np.array_equal(own, theirs)
-            cause = ": the actuators were reordered, and its ctrl was not" * is_stale
+            is_stale = is_reordered and np.array_equal(ctrl_a, ctrl_b)
+            cause = ": the actuators were reordered, and its ctrl was not" if is_stale else ""
             if names:
                 yield f"keyframe {name} differs in its controls, at {some(names, 8)}{cause}"
 
@@ -103,10 +103,10 @@ def _colours(model: mujoco.MjModel) -> list[tuple[float, ...]]:
 
 
 def _same_points(
-    own: list[tuple[float, ...]], theirs: list[tuple[float, ...]], slack: float
+    first: list[tuple[float, ...]], second: list[tuple[float, ...]], slack: float
 ) -> bool:
     """Compare two unordered sets by their shadows on one oblique line."""
     shadows = [
-        np.sort(np.reshape(side, (-1, 4)) @ [0.83, 0.41, 0.29, 0.23]) for side in (own, theirs)
+        np.sort(np.reshape(side, (-1, 4)) @ [0.83, 0.41, 0.29, 0.23]) for side in (first, second)
     ]
-    return len(own) == len(theirs) and np.allclose(shadows[0], shadows[1], rtol=0, atol=slack)
+    return len(first) == len(second) and np.allclose(shadows[0], shadows[1], rtol=0, atol=slack)

@@ -1,152 +1,195 @@
-"""Trace each difference to the text that causes it, and to what a reader knows of its format."""
+"""Trace a cause to the text that states it, and to what a reader knows of its format."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import cached_property
+from pathlib import PurePath
 
 import numpy as np
 
-from certify.core.model.link import Inertia
-from certify.formats.compiled.skeleton import Skeleton
-from certify.formats.description import Description
-from certify.formats.format import MJCF, URDF
+from certify.core.kernel.obligations import Finding
+from certify.core.model.layers import Layer
+from certify.core.model.part import Ref
+from certify.formats.format import MJCF
 from certify.formats.mjcf import quoting as in_mjcf
-from certify.formats.quotes import Quote
-from certify.formats.urdf import quoting as in_urdf
+from certify.formats.quotes import Place, Quote
+from certify.formats.quoting import quotes
+from certify.numerals import numbers_in, rounded
 from certify.report.model import Difference
 from certify.report.wording import some
+from certify.verdict.findings import accidents, welds
+from certify.verdict.findings.causes import Cause
+from certify.verdict.findings.sides import Side, Sides
 
-Sides = tuple[Description, Description]
+Quotes = tuple[Quote | None, Quote | None]
 
 #: The compiler's settings that can change each layer while every other line stays the same.
 _SETTINGS = {
-    "kinematics": ("eulerseq", "angle"),
-    "inertia": (
+    Layer.KINEMATICS: ("eulerseq", "angle"),
+    Layer.INERTIA: (
         *("inertiagrouprange", "inertiafromgeom", "settotalmass"),
         *("boundmass", "boundinertia", "balanceinertia"),
     ),
-    "limits": ("angle", "autolimits"),
-    "contact": ("eulerseq", "angle", "fitaabb"),
+    Layer.LIMITS: ("angle", "autolimits"),
+    Layer.CONTACT: ("eulerseq", "angle", "fitaabb"),
 }
 
 #: A guess at a cause must explain the numbers to this.
 _EXPLAINS = 1e-3
 
-#: Past this many differences, the rest keep the line of their part.
-_MOST_TRACED = 400
+#: A quotation names at most this many other elements that have a say in the value.
+_MOST_BESIDE = 2
 
 
-def traced(found: list[Difference], a: Description, b: Description) -> list[Difference]:
-    return [_traced(own, (a, b)) for own in found[:_MOST_TRACED]] + found[_MOST_TRACED:]
+class Tracer:
+    """Finds the lines behind one cause."""
 
+    def __init__(self, sides: Sides, cause: Cause) -> None:
+        self.sides, self.cause, self.first = sides, cause, cause.own[0]
 
-def _traced(difference: Difference, sides: Sides) -> Difference:
-    names = difference.a, difference.b
-    values = difference.value_a, difference.value_b
-    quotes = [_quote(difference, *each) for each in zip(sides, names, values, strict=True)]
-    hints = [*_of_readers(difference, sides), difference.hint]
-    if setting := _changed_setting(difference, sides, quotes):
-        quotes = [in_mjcf.setting(side, setting) for side in sides]
-        hints.insert(0, f"the compiler's setting {setting} differs")
-    if difference.layer == "inertia":
-        hints += _of_welds(difference, sides)
-    hints.append(_of_angles(quotes))
-    changes: dict[str, Any] = {"hint": next(filter(None, hints), None)}
-    for letter, quote in zip("ab", quotes, strict=True):
-        if quote:
-            changes |= {f"source_{letter}": str(quote.source), f"quote_{letter}": quote.text}
-    return replace(difference, **changes)
+    def quotes(self, failure: Finding) -> Quotes:
+        """What each file writes for one of the cause's own failures."""
+        if self._setting is None:
+            return self._of_part(failure)
+        if failure is not self.first:
+            return None, None
+        side_a, side_b = self.sides
+        return (
+            in_mjcf.setting(side_a.description, self._setting),
+            in_mjcf.setting(side_b.description, self._setting),
+        )
 
+    def hint(self, difference: Difference) -> str | None:
+        """The likeliest cause that accounts for the first failure, which `difference` describes."""
+        if self._setting:
+            return f"the compiler's setting {self._setting} differs"
+        return (
+            self.cause.hint
+            or next(self._of_readers(difference), None)
+            or (self._culprits and self._culprits.hint)
+            or accidents.hint(self.sides[0].pair, self.first)
+            or _of_angles(difference)
+        )
 
-def _quote(difference: Difference, side: Description, name: str | None, value: Any) -> Quote | None:
-    if name is None or side.format not in (MJCF, URDF):
+    @cached_property
+    def _culprits(self) -> welds.Culprits | None:
+        a, b, gap = self.first
+        if a is None or b is None or gap.layer != Layer.INERTIA:
+            return None
+        return welds.culprits(self.sides, a.number, b.number)
+
+    def _of_part(self, failure: Finding) -> Quotes:
+        found_a, found_b = (
+            _candidates(side, place, failure) if place else []
+            for side, place in zip(self.sides, self._places(failure), strict=True)
+        )
+        return _joined(found_a, found_b), _joined(found_b, found_a)
+
+    def _places(self, failure: Finding) -> tuple[Place | None, ...]:
+        gap = failure.gap
+        if self.cause.places:
+            return self.cause.places if failure is self.first else (None, None)
+        if culprits := self._culprits:
+            field, aspect = gap.field, gap.aspect
+            if culprits.fields and field not in culprits.fields:
+                if failure is not self.first:
+                    return None, None
+                field, aspect = culprits.fields[0], ""
+            bodies = (piece and Ref("body", piece.number) for piece in (culprits.a, culprits.b))
+            return tuple(body and Place(body, field, aspect=aspect) for body in bodies)
+        aspect = gap.aspect
+        if aspect == "points":
+            aspect = accidents.what_differs_of_a_mesh(self.sides[0].pair, failure)
+        return tuple(
+            ref and Place(side.view.as_read(ref), gap.field, gap.key, aspect)
+            for side, ref in zip(self.sides, (failure.a, failure.b), strict=True)
+        )
+
+    @cached_property
+    def _setting(self) -> str | None:
+        """A setting of the compiler that differs, where what is written for the part does not."""
+        descriptions, layer = [side.description for side in self.sides], self.first.gap.layer
+        if any(description.format != MJCF for description in descriptions):
+            return None
+        if self.first.a is None or self.first.b is None:
+            return None
+        found = self._of_part(self.first)
+        if _differ(found) or (layer != Layer.INERTIA and found[0] is None):
+            return None
+        for name in _SETTINGS.get(layer, ()):
+            if _differ([in_mjcf.setting(description, name) for description in descriptions]):
+                return name
         return None
-    if difference.quantity == "collision filter":
-        return in_mjcf.exclusion(side, (name, value.removeprefix("ignores ")))
-    reader = in_mjcf if side.format == MJCF else in_urdf
-    if difference.layer == "inertia" and (weighed := _weighed_bodies(side, name)):
-        name = side.mechanism.bodies[max(weighed, key=partial(_mass, side))].name
-    return reader.quote(side, difference.kind, name, difference.quantity)
+
+    def _of_readers(self, difference: Difference) -> Iterator[str]:
+        """A reader knows what its format or engine does unasked."""
+        members = set()
+        for side, ref in zip(self.sides, (self.first.a, self.first.b), strict=True):
+            if ref and ref.kind == "link":
+                links = side.view.members(ref.number)
+                members |= {body.name for body in side.view.read.bodies if body.link in links}
+        for hint in (hint for side in self.sides for hint in side.description.hints):
+            culprits = [name for name in hint.bodies or () if name in members]
+            if difference.quantity in hint.quantities and (hint.bodies is None or culprits):
+                yield f"{hint.text}; here {some(culprits)}" if culprits else hint.text
 
 
-def _changed_setting(
-    difference: Difference, sides: Sides, quotes: list[Quote | None]
-) -> str | None:
-    """A setting that differs, where what the two files write for the part does not."""
-    if any(side.format != MJCF for side in sides) or None in (difference.a, difference.b):
+def _differ(found: Quotes | list[Quote | None]) -> bool:
+    return len({quote.text if quote else None for quote in found}) > 1
+
+
+def _candidates(side: Side, place: Place, failure: Finding) -> list[Quote]:
+    if place.field != "collides":
+        return [_with_owner(side, place, quote) for quote in quotes(side.description, place)]
+    if side.description.format != MJCF:
+        return []
+    value = failure.gap.a if side.letter == "A" else failure.gap.b
+    geoms = side.view.read[place.ref].name, str(value).removeprefix("ignores ")
+    found = in_mjcf.exclusion(side.description, geoms)
+    return [found] if found else []
+
+
+def _with_owner(side: Side, place: Place, quote: Quote) -> Quote:
+    """Of a link's several bodies, a quotation says which one it is about."""
+    if place.ref.kind != "body":
+        return quote
+    body = side.view.read.bodies[place.ref.number]
+    if len(side.weighed_pieces(side.view.placing.links[body.link].b)) < 2:
+        return quote
+    return quote._replace(text=f"{quote.text} of {side.names.of(body.name)}")
+
+
+def _joined(candidates: list[Quote], of_other_file: list[Quote]) -> Quote | None:
+    """As one quotation. An element with a number that the other file does not have comes first."""
+    if not candidates:
         return None
-    if len({quote and quote.text for quote in quotes}) > 1:
-        return None
-    if difference.layer != "inertia" and quotes[0] is None:
-        return None
-    for name in _SETTINGS.get(difference.layer, ()):
-        if len({own and own.text for own in (in_mjcf.setting(side, name) for side in sides)}) > 1:
-            return name
-    return None
+    known = {rounded(abs(x), 5) for quote in of_other_file for x in numbers_in(quote.text)}
+
+    def is_known(quote: Quote) -> bool:
+        return all(rounded(abs(number), 5) in known for number in numbers_in(quote.text))
+
+    first, *rest = sorted(dict.fromkeys(candidates), key=is_known)
+    text = first.text
+    for quote in [quote for quote in rest if any(numbers_in(quote.text))][:_MOST_BESIDE]:
+        if quote.source == first.source:
+            text += f" {quote.text}"
+        elif quote.source.file == first.source.file:
+            text += f"; line {quote.source.line}: {quote.text}"
+        else:
+            text += f"; {PurePath(quote.source.file).name}:{quote.source.line}: {quote.text}"
+    return Quote(first.source, text)
 
 
-def _members(side: Description, name: str | None) -> list[int]:
-    """The bodies that are welded into one link with this one."""
-    bodies = side.mechanism.bodies
-    links = {body.link for body in bodies if body.name == name}
-    return [number for number, body in enumerate(bodies) if body.link in links]
-
-
-def _weighed_bodies(side: Description, name: str | None) -> list[int]:
-    return [body for body in _members(side, name) if _mass(side, body)]
-
-
-def _mass(side: Description, body: int) -> float:
-    stated = side.origins.inertias
-    return float(stated[body].mass if body in stated else side.model.body_mass[body])
-
-
-def _of_readers(difference: Difference, sides: Sides) -> Iterator[str]:
-    """A reader knows what its format or engine does unasked."""
-    named = zip(sides, (difference.a, difference.b), strict=True)
-    members = {side.mechanism.bodies[n].name for side, name in named for n in _members(side, name)}
-    for hint in (hint for side in sides for hint in side.hints):
-        culprits = [name for name in hint.bodies or () if name in members]
-        if difference.quantity in hint.quantities and (hint.bodies is None or culprits):
-            yield f"{hint.text}; here {some(culprits)}" if culprits else hint.text
-
-
-def _of_welds(difference: Difference, sides: Sides) -> Iterator[str]:
-    """A link's inertia is that of all its bodies, which no one line holds."""
-    names = difference.a, difference.b
-    bodies = [_weighed_bodies(side, name) for side, name in zip(sides, names, strict=True)]
-    for own in sorted((0, 1), key=lambda own: -len(bodies[own])):
-        if len(bodies[own]) < 2:
-            return
-        skeleton, welded = Skeleton(sides[own].model, sides[own].origins), []
-        for body in bodies[own][1:]:
-            source = skeleton.source("body", body, "inertial") or skeleton.source("body", body)
-            welded.append(f"{skeleton.bodies[body].name} ({source or 'generated'})")
-        text = f"in {'AB'[own]}, {names[own]} includes the welded {some(welded, 2)}"
-        theirs = (difference.value_a, difference.value_b)[1 - own]
-        if difference.quantity == "inertia" and isinstance(theirs, list):
-            unturned = Inertia.total([_unturned(skeleton, body) for body in bodies[own]])
-            if np.allclose(unturned.principal[0], theirs, rtol=_EXPLAINS, atol=0):
-                text += f", whose rotation {'BA'[own]} left out"
-        yield text
-
-
-def _unturned(skeleton: Skeleton, body: int) -> Inertia:
-    inertia, turn = skeleton.inertia(body), skeleton.bodies[body].link_from_body[:3, :3]
-    return Inertia(inertia.mass, inertia.com, turn.T @ inertia.tensor @ turn)
-
-
-def _of_angles(quotes: list[Quote | None]) -> str | None:
+def _of_angles(difference: Difference) -> str | None:
     """URDF's rpy turns about fixed axes, and MJCF's euler by default about moving ones."""
-    found = [re.search(r'(rpy|euler)="([^"]*)"', quote.text) for quote in quotes if quote]
-    written = {own[1]: np.array(own[2].split(), dtype=float) for own in found if own}
-    if len(written) == 2 and np.count_nonzero(written["rpy"]) > 1:
+    texts = difference.quote_a, difference.quote_b
+    found = [re.search(r'(rpy|euler)="([^"$]*)"', text or "") for text in texts]
+    angles = {match[1]: np.array(match[2].split(), dtype=float) for match in found if match}
+    if len(angles) == 2 and np.count_nonzero(angles["rpy"]) > 1:
         for unit in (1.0, math.radians(1)):
-            if np.allclose(written["rpy"], unit * written["euler"], atol=_EXPLAINS):
+            if np.allclose(angles["rpy"], unit * angles["euler"], atol=_EXPLAINS):
                 return 'the same three angles are read in another order. rpy is eulerseq="XYZ"'
     return None

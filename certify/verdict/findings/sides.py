@@ -1,0 +1,72 @@
+"""One file of a pair, as the explanation looks at it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+from typing import NamedTuple
+
+from certify import spatial
+from certify.core.alignment import View
+from certify.core.kernel.comparison import Comparison
+from certify.core.model.link import Inertia
+from certify.core.model.mechanism import Body, Mechanism
+from certify.core.model.part import Source
+from certify.formats.description import Description
+from certify.report.names import Names
+from certify.spatial import Array
+
+
+class Piece(NamedTuple):
+    """One body of a link, in the frame of B's link."""
+
+    number: int
+    body: Body
+    pose: Array
+
+    @property
+    def inertia(self) -> Inertia:
+        return (self.body.inertia or Inertia.total([])).moved(self.pose)
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Links and parts are numbered as compared, unless a name says otherwise."""
+
+    letter: str
+    description: Description
+    view: View
+    pair: Comparison
+
+    @property
+    def robot(self) -> Mechanism:
+        return self.view.compared
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.view.read)
+
+    def pieces(self, link: int) -> list[Piece]:
+        """The bodies that are welded or held together as this link."""
+        into_b = self.pair.witness.links[link].b_from_a if self.letter == "A" else spatial.EYE4
+        members = self.view.members(link)
+        return [
+            Piece(number, body, into_b @ members[body.link] @ body.link_from_body)
+            for number, body in enumerate(self.view.read.bodies)
+            if body.link in members
+        ]
+
+    def weighed_pieces(self, link: int) -> list[Piece]:
+        """Those with an inertia, the heaviest first."""
+        inertias = [(piece, piece.inertia) for piece in self.pieces(link)]
+        weighed = [piece for piece, inertia in inertias if inertia.mass or inertia.tensor.any()]
+        return sorted(weighed, key=lambda piece: -piece.inertia.mass)
+
+    def mention(self, name: str, source: Source | None) -> str:
+        """A name with its line, for a sentence. The file goes by its short name."""
+        name = self.names.of(name)
+        return f"{name} ({source._replace(file=PurePath(source.file).name)})" if source else name
+
+
+Sides = tuple[Side, Side]
