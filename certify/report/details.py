@@ -188,8 +188,10 @@ class Details:
     def _of_one(self, difference: Difference) -> Iterator[Block]:
         first, *others = _values(difference)
         yield from self._statements(first, is_first=True)
-        if about := _about(first):
-            yield f"{'They are' if first.apart else 'These are'} {about}."
+        if first.caption and _apart(first):
+            yield f"Both are {first.caption}, and {_apart(first)} apart."
+        elif first.caption or _apart(first):
+            yield f"Both are {first.caption}." if first.caption else f"They are {_about(first)}."
         for value in others:
             yield f"{_label(value)} ({_about(value)}):" if _about(value) else f"{_label(value)}:"
             yield from self._statements(value, is_first=False)

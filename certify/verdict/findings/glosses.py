@@ -29,13 +29,13 @@ _TENSOR = [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]
 _FORMS = {
     ("tensor", "moments"): "principal moments",
     ("tensor", "least"): "the least principal moment",
-    ("tensor", "axes"): "ixx iyy izz ixy ixz iyz",
+    ("tensor", "axes"): "[ixx, iyy, izz, ixy, ixz, iyz]",
     ("axis", "frame"): "quaternions",
-    ("mounts", "points"): "the corners of each bounding box",
+    ("mounts", "points"): "the corners of a bounding box",
     ("relative_orientation", ""): "quaternions",
     ("rest_pose", ""): "positions and quaternions",
     ("limit_centre", ""): "positions and quaternions",
-    ("mounts", "vectors"): "the directions of the axes",
+    ("mounts", "vectors"): "directions of axes",
     ("coupling", ""): "polynomial coefficients",
 }
 _SIZES = {
@@ -112,7 +112,7 @@ def caption(side_b: Side, failure: Finding, quotes: Sequence[str | None]) -> str
     is_quoted = _is_in(quotes[0], gap.a) and _is_in(quotes[1], gap.b)
     words = []
     if _has_one_box(gap):
-        words.append("where the two hulls part most")
+        words.append("corners where the hulls part most")
     elif (gap.field, gap.aspect) in _FORMS:
         words.append(_FORMS[gap.field, gap.aspect])
     elif gap.field == "size" and not is_quoted and side_b.robot[failure.b].type in _SIZES:

@@ -12,7 +12,6 @@ from certify.core.alignment import View
 from certify.core.kernel.comparison import Comparison
 from certify.core.model.link import Inertia
 from certify.core.model.mechanism import Body, Mechanism
-from certify.core.model.part import Source
 from certify.formats.description import Description
 from certify.report.names import Names
 from certify.spatial import Array
@@ -63,9 +62,10 @@ class Side:
         weighed = [piece for piece, inertia in inertias if inertia.mass or inertia.tensor.any()]
         return sorted(weighed, key=lambda piece: -piece.inertia.mass)
 
-    def mention(self, name: str, source: Source | None) -> str:
-        """A name with its line, for a sentence. The file goes by its short name."""
-        name = self.names.of(name)
+    def mention(self, body: Body) -> str:
+        """A body with the line of its inertia, for a sentence. The file goes by its short name."""
+        name = self.names.of(body.name)
+        source = self.description.origins.sources.get(("inertial", body.name), body.source)
         return f"{name} ({source._replace(file=PurePath(source.file).name)})" if source else name
 
 

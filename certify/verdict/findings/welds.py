@@ -129,7 +129,7 @@ def _is_near(moments: np.ndarray, others: np.ndarray) -> bool:
 
 
 def _listed(side: Side, pieces: list[Piece]) -> str:
-    return ", ".join(side.mention(piece.body.name, piece.body.source) for piece in pieces)
+    return ", ".join(side.mention(piece.body) for piece in pieces)
 
 
 def _unturned(piece: Piece, carrier: Piece) -> Inertia:
