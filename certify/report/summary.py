@@ -162,7 +162,7 @@ def _side_by_side(formulas: Sequence[str]) -> list[str]:
 
 
 def _evidence(report: Equivalent, in_full: bool) -> Iterator[Entry]:
-    """In short, only what falls short of full agreement gets a line of its own."""
+    """In short, one line, and one more for a file that Pinocchio could not read itself."""
     checks = report.evidence["checks"]
     residual, tolerance = shown(max(report.residuals.values()), digits=1), shown(report.tolerance)
     grade = f"{report.grade}: largest residual {residual}, tolerance {tolerance}"
@@ -173,7 +173,7 @@ def _evidence(report: Equivalent, in_full: bool) -> Iterator[Entry]:
         if in_full or parsed != "agrees":
             yield "Pinocchio", f"its own parser on {side.upper()}: {parsed}"
     claim = report.evidence["simulators"]["mujoco"]
-    if claim["claim"] == "differing" or (in_full and claim["claim"] != "none"):
+    if in_full and claim["claim"] != "none":
         yield "rollouts", claim["claim"] + (f", since {claim['cause']}" if "cause" in claim else "")
 
 

@@ -144,7 +144,8 @@ def what_differs_of_a_mesh(pair: Comparison, failure: Finding) -> str:
     slack = 1e-4 * radii[0][-1]
     if len(radii[0]) != len(radii[1]) or np.abs(radii[0] - radii[1]).max() > slack:
         return "points"
-    return "point" if np.allclose(*(np.sort(x, axis=0) for x in centred), atol=slack) else "vectors"
+    in_a, in_b = (np.sort(vertices, axis=0) for vertices in centred)
+    return "point" if np.allclose(in_a, in_b, atol=slack) else "vectors"
 
 
 def _acts_on_a_reversed_joint(pair: Comparison, ref: Ref) -> bool:

@@ -74,7 +74,8 @@ def _is_renamed(a: str, b: str) -> bool:
 def _of_links(pair: Comparison, most: int) -> Iterator[ConventionChange]:
     if move := _in_words(pair.witness.links[0].b_from_a):
         yield ConventionChange("frame", f"the world frame is {move}")
-    renamed, reframed = {}, {}
+    renamed: dict[str, None] = {}
+    reframed = {}
     for index, entry in sorted(pair.witness.links.items())[1:]:
         link_a, link_b = pair.a.links[index], pair.b.links[entry.b]
         if _is_renamed(link_a.name, link_b.name):
