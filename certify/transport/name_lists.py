@@ -21,6 +21,7 @@ from certify.files import Json, PathLike
 from certify.formats.description import Description
 from certify.spreadsheets import Sheet
 from certify.transport.sides import side_of
+from certify.transport.written import written_joints
 
 Robot = PathLike | Sequence[str]
 
@@ -57,26 +58,12 @@ def names_in(robot: Robot) -> list[str] | None:
     return names
 
 
-def written_joints(entries: Sequence[Json]) -> list[JointMap]:
-    """The joints of a hand-written change. What an entry leaves out stays as it is."""
-    joints = []
-    for entry in entries:
-        offset = entry.get("offset", math.radians(entry.get("offsetDegrees", 0)))
-        name_b = entry.get("b", entry["a"])
-        joints.append(JointMap(entry["a"], name_b, int(entry.get("sign", 1)), float(offset)))
-    for names in ([joint.a for joint in joints], [joint.b for joint in joints]):
-        for name, count in Counter(names).items():
-            if count > 1:
-                raise CertifyError(f"The map names joint {name!r} twice. Keep one entry.")
-    return joints
-
-
 def from_names(
     listed: NameList, robot: Description, order: str, entries: Sequence[Json]
 ) -> Correspondence:
     """The list is A."""
     side = side_of(robot, order)
-    _refuse_degrees_for_slides(entries, [entry.get("b", entry["a"]) for entry in entries], side)
+    _refuse_degrees_for_slides(entries, [entry.get("b") or entry["a"] for entry in entries], side)
     return _onto(listed, robot.mechanism, side, written_joints(entries))
 
 
