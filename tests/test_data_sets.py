@@ -1,4 +1,4 @@
-"""`certify convert` on LeRobot data sets. `tools/lerobot_check.py` holds it against LeRobot itself."""
+"""`certify convert` on LeRobot data sets. See also `tools/lerobot_check.py`."""
 
 import json
 import shutil
