@@ -76,7 +76,7 @@ def test_each_case_is_told_in_a_maintainers_words(cli, name):
     text = printed(cli, a, b)
     assert [words for words in SAYS[name] if words not in text] == [], text
     assert not [words for words in NEVER if words in text]
-    findings = text[text.index("\n") : text.find("\n  next")]
+    findings = text[text.index("\n") : text.find("\n  To learn")]
     assert str(CASES) not in findings
 
 

@@ -35,7 +35,7 @@ def _fence(text: str, least: int) -> str:
 def markdown(report: Report, limit: int) -> Iterator[str]:
     yield f"**{report.verdict.capitalize()}**: {code(terminal.headline(report))}"
     yield ""
-    yield from block(terminal.lines(report, limit))
+    yield from block(terminal.lines(report, limit, every_change=True))
 
 
 def annotation(level: str, source: str, title: str, message: str) -> str:
