@@ -13,6 +13,7 @@ from certify.cli.common import FILE, say
 from certify.errors import needing
 
 _COUNT = click.IntRange(1)
+_POSITIVE = click.FloatRange(0, 1000, min_open=True)
 
 
 @click.command()
@@ -133,6 +134,13 @@ def bench(
     type=click.FloatRange(0, 1),
     help="Phase randomised conventions in over this share of the budget.",
 )
+@click.option("--optimiser", type=click.Choice(["adam", "soap"]), help="As published: adam.")
+@click.option("--rate", type=_POSITIVE, help="The highest learning rate, as published: 0.0003.")
+@click.option(
+    "--input-scale",
+    type=_POSITIVE,
+    help="Scales the first weights and their rate, as published: 1.",
+)
 @click.option("--dropout", type=click.FloatRange(0, 1), help="On the embedding, as published: 0.1.")
 @click.option("--mlp/--no-mlp", default=None, help="Embed each description with a small network.")
 @click.option("--bias/--no-bias", default=None, help="Bias attention by how limbs are related.")
@@ -143,7 +151,11 @@ def bench(
     metavar="POLICY",
     help="Also imitate this policy, across the change of conventions.",
 )
-@click.option("--threads", type=_COUNT, default=1, show_default=True, help="For PyTorch on a CPU.")
+@click.option(
+    "--jobs", type=_COUNT, help="Cores that step the environments. [default: 1; for paper, all]"
+)
+@click.option("--threads", type=_COUNT, help="Likewise, for PyTorch on a CPU.")
+@click.option("--device", help="Where to learn, such as cuda:1. [default: a GPU if there is one]")
 @common.json_option
 def train(as_json: bool, out: Path, **settings: Any) -> None:
     """Train a policy for the suite unimal with PPO, on a GPU if there is one."""

@@ -14,6 +14,7 @@ import torch
 from pytorch_optimizer import SOAP
 
 from certify.bench.training.experience import Batch, Gatherer, log_probability
+from certify.bench.training.hardware import Hardware
 from certify.bench.training.recipe import CONVENTIONS, Recipe
 from certify.bench.training.teacher import Teacher
 from certify.bench.unimal.networks import ActorCritic, Robots, Shape
@@ -39,12 +40,15 @@ def train(
     start: Weights | None,
     advance: Progress,
     teacher: Teacher | None = None,
+    hardware: Hardware | None = None,
 ) -> Weights:
     """Train to the recipe's budget.
 
     A teacher's actions are imitated too, with a weight that falls from 1 to 0 over the budget.
     A resumed run starts new episodes, so it is not bit for bit the same.
     """
+    hardware = hardware or Hardware()
+    torch.set_num_threads(hardware.threads)
     torch.manual_seed(seed)
     settings = {
         "robots": list(robots),
@@ -67,14 +71,12 @@ def train(
             weights.about["recipe"]["shape"] = asdict(Shape(**weights.about["recipe"]["shape"]))
         if any(weights.about.get(key, False) != value for key, value in settings.items()):
             raise FileError(folder, "holds a run with other settings. Choose another folder.")
-    network, about = (
-        weights.network.to("cuda" if torch.cuda.is_available() else "cpu").train(),
-        weights.about,
-    )
+    network, about = weights.network.to(hardware.device).train(), weights.about
     optimiser = _optimiser(network, recipe)
     random = np.random.default_rng([seed, about["steps"]])
     torch.manual_seed(int(random.integers(2**62)))
     gatherer = Gatherer(list(robots.values()), CONVENTIONS[conventions], recipe, random)
+    gatherer.herd.threads = min(hardware.jobs, recipe.environments)
     if extra:
         _restore(extra, optimiser, gatherer)
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
 import mujoco
 import numpy as np
 
@@ -26,9 +30,11 @@ class Herd:
     Attributes:
         tokens_used, slots_used: The padding masks, true where something is there.
         steps: Per place, the control steps since its reset.
+        threads: How many simulate at once. The results do not depend on it.
     """
 
     def __init__(self, size: int) -> None:
+        self.threads = 1
         self.models: list[mujoco.MjModel] = [None] * size
         self.data: list[mujoco.MjData] = [None] * size
         self._copies: list[list[tuple[Array, Array]]] = [[] for _ in range(size)]
@@ -107,16 +113,31 @@ class Herd:
         torso = self._state["xipos"][:, 1]  # A UNIMAL's origin, wherever a rewrite puts its frame.
         before = torso[:, 0].copy()
         for place in places:
-            model, data, (ctrl, wanted) = (
-                self.models[place],
-                self.data[place],
-                self._controls[place],
-            )
+            ctrl, wanted = self._controls[place]
             ctrl[...] = wanted
-            mujoco.mj_step(model, data, SUBSTEPS)
-            mujoco.mj_comVel(model, data)  # The new velocities, on the poses of the last substep.
+        self._simulate_together(places)
+        for place in places:
+            # The new velocities, on the poses of the last substep.
+            mujoco.mj_comVel(self.models[place], self.data[place])
             for target, source in self._copies[place]:
                 target[...] = source
         self.steps[places] += 1
         period = SUBSTEPS * self.models[0].opt.timestep
         return (torso[:, 0] - before) / period, np.round(torso[:, 2] - FLOOR_TOP, 3) <= self._lowest
+
+    def _simulate_together(self, places: Sequence[int]) -> None:
+        """MuJoCo lets go of Python's lock while it steps, so threads run on separate cores."""
+        shares = [places[start :: self.threads] for start in range(self.threads)]
+        others = [_pool(self.threads - 1).submit(self._simulate, share) for share in shares[1:]]
+        self._simulate(shares[0])
+        for other in others:
+            other.result()
+
+    def _simulate(self, places: Sequence[int]) -> None:
+        for place in places:
+            mujoco.mj_step(self.models[place], self.data[place], SUBSTEPS)
+
+
+@cache
+def _pool(size: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(size, thread_name_prefix="herd")

@@ -17,7 +17,7 @@ from certify.bench.unimal.networks import Robots, context_of
 from certify.bench.unimal.policy import Moments, Weights, normalised
 from certify.bench.unimal.robots import splits, walker
 from certify.bench.unimal.scene import TOKENS
-from certify.bench.unimal.view import ANGLE, BLOCK, JOINTS, SLOTS, SPEED, View, turned
+from certify.bench.unimal.view import ANGLE, AXIS, BLOCK, JOINTS, LIMITS, SLOTS, SPEED, View, turned
 from certify.core.gauge.map import GaugeMap
 from certify.spatial import Array
 
@@ -31,9 +31,12 @@ def _weights(path: str, _stamp: int) -> Weights:
 #: How many of the first invariant features are a limb's place and its velocity.
 _TRANSLATION = 6
 
+#: The treatments that show the rewrite in the description alone, and in which of its columns.
+_FEATURES = {"features-only": None, "axes-only": AXIS, "ranges-only": LIMITS}
+
 
 class Unimal(Suite):
-    treatments = (*Suite.treatments, "state-only", "features-only", "normalisation", "canonical")
+    treatments = (*Suite.treatments, "state-only", *_FEATURES, "normalisation", "canonical")
     default_policy = "metamorph-small"
     kinds = (*Suite.kinds, "frames")
 
@@ -133,12 +136,15 @@ def _view(episode: Episode, canonical: bool) -> View:
     """A policy trained on canonical descriptions always sees one, and needs no repair."""
     if canonical or episode.treatment == "canonical":
         return walker(episode.robot, True)[1]
-    own = walker(episode.robot)[1]
+    written = walker(episode.robot)[1]
     if episode.repair is None or episode.treatment == "normalisation":
-        return own
-    carried = own.through(episode.repair.inverse())
-    mixed = {"state-only": own.described_as(carried), "features-only": carried.described_as(own)}
-    return mixed.get(episode.treatment, carried)
+        return written
+    carried = written.through(episode.repair.inverse())
+    if episode.treatment == "state-only":
+        return written.described_as(carried)
+    if episode.treatment in _FEATURES:
+        return carried.described_as(written, _FEATURES[episode.treatment])
+    return carried
 
 
 def _moments(episode: Episode, moments: Moments) -> tuple[Array, Array]:

@@ -104,8 +104,15 @@ class View:
         fields = {name: getattr(self, name) for name in ("joint", "motor", "sign", "offset")}
         return replace(self, **{n: np.where(is_swapped, x[:, ::-1], x) for n, x in fields.items()})
 
-    def described_as(self, other: View) -> View:
-        return replace(self, description=other.description)
+    def described_as(self, other: View, within_joints: slice | None = None) -> View:
+        """With another view's description: all of it, or some columns of each joint's block."""
+        if within_joints is None:
+            return replace(self, description=other.description)
+        description = self.description.copy()
+        for start in range(JOINTS.start, JOINTS.stop, BLOCK):
+            columns = slice(start + within_joints.start, start + within_joints.stop)
+            description[:, columns] = other.description[:, columns]
+        return replace(self, description=description)
 
     def randomised(self, kinds: Collection[str], random: np.random.Generator) -> View:
         """What a random rewrite of these kinds would give, without writing one."""
