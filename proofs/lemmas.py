@@ -156,8 +156,8 @@ def ball_frame_change(wrong: bool = False) -> list[Matrix]:
 @lemma
 def free_frame_change(wrong: bool = False) -> list[Matrix]:
     """T_b = X_world T_a inverse(X_link) meets the joint identity."""
-    world, own, frame = affine("w"), affine("q"), rigid("x")
-    return [world * own - world * own * (frame if wrong else inverse(frame)) * frame]
+    world, motion, frame = affine("w"), affine("q"), rigid("x")
+    return [world * motion - world * motion * (frame if wrong else inverse(frame)) * frame]
 
 
 @lemma

@@ -1,6 +1,7 @@
 """A search that lies gets no certificate, and a reader that drops a quantity is caught."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from certify.core.kernel.judge import Proof
 from certify.core.model.part import Ref
 from certify.formats.urdf import elements, statements
 from certify.verdict import deciding
+from certify.verdict.certificate import seal
 
 TENFOLD_EFFORT = "gripper.urdf", 'effort="10"', 'effort="100"'
 WIDER_CONTROL = "arm.xml", "ctrlrange=", 'forcerange="-1 1" ctrlrange='
@@ -101,6 +103,32 @@ def test_only_what_the_kernel_proved_is_signed():
             certify.sign(forged, "cert.json")
     with pytest.raises(TypeError):
         Proof(object(), report.proof.digests, "{}")
+
+
+def test_no_claim_can_be_altered_between_judging_and_signing():
+    report = certify.check("gripper.urdf", "gripper.xml")
+    assert report.grade == "bounded" and report.assumptions and report.not_compared
+    rollouts = {"simulators": {"mujoco": {"claim": "bit-identical"}}}
+    for name, altered in (
+        ("grade", replace(report, grade="exact")),
+        ("assumptions", replace(report, assumptions=())),
+        ("notCompared", replace(report, not_compared=report.not_compared[1:])),
+        ("notes", replace(report, notes=(*report.notes, "reviewed"))),
+        ("symmetries", replace(report, symmetries=report.symmetries + 1)),
+        ("base", replace(report, base="floating")),
+        ("a", replace(report, a=replace(report.a, path=f"mujoco:{report.a.path}"))),
+        ("simulators", replace(report, evidence=report.evidence | rollouts)),
+        ("added", replace(report, evidence=report.evidence | {"added": 1})),
+    ):
+        with pytest.raises(certify.CertifyError, match=f"`{name}` was changed"):
+            certify.sign(altered, "cert.json")
+        with pytest.raises(certify.CertifyError, match=f"`{name}` was changed"):
+            seal.amended(altered, notes=())
+    assert not Path("cert.json").exists()
+    certify.sign(report, "cert.json")
+    report.evidence["checks"]["mujoco"]["states"] += 1
+    with pytest.raises(certify.CertifyError, match="`checks` was changed"):
+        certify.sign(report, "cert.json")
 
 
 @pytest.mark.parametrize(

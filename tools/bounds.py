@@ -16,7 +16,7 @@ from soundness.cases import rounded
 import certify
 from certify.formats.format import Settings
 from certify.formats.pairing import load_both
-from certify.verdict.deciding import decide
+from certify.verdict.deciding import compare
 from certify.verdict.oracles import driving
 from certify.verdict.request import Request
 
@@ -73,7 +73,8 @@ def _constants(mechanism):
 def worst_gaps(a, b, samples, seed=0):
     """The certified bounds, and the largest gaps in as many random configurations."""
     loaded = load_both(a, b, Settings())
-    report, pair = decide(loaded, Request.of(["inertia"], 1e-4))
+    report = compare(loaded, Request.of(["inertia"], 1e-4))
+    pair = report.alignment.pair
     gauge, entries = report.map, [pair.witness.links[n] for n in range(1, len(pair.a.links))]
     order, turn = np.array([entry.b - 1 for entry in entries]), gauge.world[:3, :3]
     frames = np.array([entry.b_from_a for entry in entries])[np.argsort(order)]
@@ -86,17 +87,14 @@ def worst_gaps(a, b, samples, seed=0):
         qpos = driving.random_pose(pair.a, loaded.a.model, random)
         size = loaded.a.model.nv
         rates = gauge.velocities(np.eye(size), np.tile(qpos, (size, 1)))
-        own = _measures(*sides[0][:2], qpos, np.eye(4), sides[0][2])
-        theirs = _measures(*sides[1][:2], gauge.positions(qpos), frames, sides[1][2])
+        of_a = _measures(*sides[0][:2], qpos, np.eye(4), sides[0][2])
+        of_b = _measures(*sides[1][:2], gauge.positions(qpos), frames, sides[1][2])
         columns = [
-            np.linalg.norm(own[n] @ turn.T - rates @ theirs[n][order], axis=-1).max()
-            for n in (1, 2)
+            np.linalg.norm(of_a[n] @ turn.T - rates @ of_b[n][order], axis=-1).max() for n in (1, 2)
         ]
-        apart = np.linalg.norm(
-            own[0] @ turn.T + gauge.world[:3, 3] - theirs[0][order], axis=1
-        ).max()
+        apart = np.linalg.norm(of_a[0] @ turn.T + gauge.world[:3, 3] - of_b[0][order], axis=1).max()
         worst = np.maximum(
-            worst, [apart, max(columns), np.abs(own[3] - rates @ theirs[3] @ rates.T).max()]
+            worst, [apart, max(columns), np.abs(of_a[3] - rates @ of_b[3] @ rates.T).max()]
         )
     return report.evidence["bounds"], dict(zip(NAMES, worst.tolist(), strict=True))
 

@@ -138,22 +138,24 @@ class _Algebra:
             local, back = _exact(link.parent_from_link) @ motion, _exact(np.eye(4))
             back[:3, :3], back[:3, 3] = local[:3, :3].T, -local[:3, :3].T @ local[:3, 3]
             poses.append(poses[link.parent] @ local)
-            own = {
+            in_link = {
                 above: self._all(_moved(back, twist))
                 for above, twist in twists[link.parent].items()
             }
-            own[joint] = np.concatenate([still, axis] if link.type == "hinge" else [axis, still])
-            twists.append(own)
-            jacobian[:, joint] = _moved(poses[-1], own[joint])
+            in_link[joint] = np.concatenate(
+                [still, axis] if link.type == "hinge" else [axis, still]
+            )
+            twists.append(in_link)
+            jacobian[:, joint] = _moved(poses[-1], in_link[joint])
             centre, tensor, weight = (
                 _exact(link.inertia.com),
                 _exact(link.inertia.tensor),
                 _exact(link.inertia.mass),
             )
-            speeds = {k: twist[:3] + _cross(twist[3:], centre) for k, twist in own.items()}
-            for i, j in ((i, j) for i in own for j in own if i <= j):
-                mass[i, j] += speeds[i] @ (speeds[j] * weight) + own[i][3:] @ (
-                    (tensor + tensor.T) / 2 @ own[j][3:]
+            speeds = {k: twist[:3] + _cross(twist[3:], centre) for k, twist in in_link.items()}
+            for i, j in ((i, j) for i in in_link for j in in_link if i <= j):
+                mass[i, j] += speeds[i] @ (speeds[j] * weight) + in_link[i][3:] @ (
+                    (tensor + tensor.T) / 2 @ in_link[j][3:]
                 )
                 mass[j, i] = mass[i, j]
         return self._all(mass), self._all(jacobian)

@@ -88,9 +88,13 @@ def gathered(loaded: Loaded, judgement: Judgement, seed: int) -> Evidence:
         if side.format == URDF
     }
     if readings:
-        found.checks["pinocchio"]["parser"] = {side: own.outcome for side, own in readings.items()}
+        found.checks["pinocchio"]["parser"] = {
+            side: reading.outcome for side, reading in readings.items()
+        }
     misread = [
-        f"in {side.upper()}, {own.objection}" for side, own in readings.items() if own.objection
+        f"in {side.upper()}, {reading.objection}"
+        for side, reading in readings.items()
+        if reading.objection
     ]
     if len(readings) == 2:
         tolerance = judgement.proof.claims()["tolerance"]

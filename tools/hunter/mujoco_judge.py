@@ -27,9 +27,9 @@ def _needs_a_simulation(spec):
     if int(search.mode) > int(mujoco.mjtLRMode.mjLRMODE_MUSCLE) or not search.useexisting:
         return True
     return any(
-        own.lengthrange[0] >= own.lengthrange[1]
-        for own in spec.actuators
-        if own.gaintype == muscle or own.biastype == mujoco.mjtBias.mjBIAS_MUSCLE
+        actuator.lengthrange[0] >= actuator.lengthrange[1]
+        for actuator in spec.actuators
+        if actuator.gaintype == muscle or actuator.biastype == mujoco.mjtBias.mjBIAS_MUSCLE
     )
 
 
@@ -66,16 +66,16 @@ def _inputs(model, random):
             yield 3 * push[: model.nu], ACCELERATION * model.dof_M0 * push[model.nu :]
 
 
-def _is_large(own, theirs, floor):
-    apart = np.abs(own - theirs).max(initial=0.0)
-    return apart > LARGE * max(np.abs(own).max(initial=0.0), floor)
+def _is_large(expected, found, floor):
+    apart = np.abs(expected - found).max(initial=0.0)
+    return apart > LARGE * max(np.abs(expected).max(initial=0.0), floor)
 
 
-def _readings_differ(model, own, theirs):
+def _readings_differ(model, expected, found):
     for start, size, type_ in zip(
         model.sensor_adr, model.sensor_dim, model.sensor_datatype, strict=True
     ):
-        first, second = own[start : start + size], theirs[start : start + size]
+        first, second = expected[start : start + size], found[start : start + size]
         if type_ == mujoco.mjtDataType.mjDATATYPE_QUATERNION and first @ second < 0:
             first = -first
         if _is_large(first, second, 0.05):
@@ -86,19 +86,21 @@ def _readings_differ(model, own, theirs):
 def fault(paths, gauge):
     """What behaves differently, or None."""
     first, second = (mujoco.MjModel.from_xml_path(str(path)) for path in paths)
-    own, theirs = mujoco.MjData(first), mujoco.MjData(second)
+    data_a, data_b = mujoco.MjData(first), mujoco.MjData(second)
     if "history" in gauge.blocks:
-        theirs.history = gauge.history(own.history)
+        data_b.history = gauge.history(data_a.history)
     counts = {"the motion": 0, "a reading": 0}
     for number, (controls, forces) in enumerate(_inputs(first, np.random.default_rng(0))):
         switched = number // SEGMENTS == len(DRIVES) - 2
-        theirs.qpos, theirs.act = gauge.positions(own.qpos), gauge.activations(own.act)
-        theirs.qvel = gauge.velocities(own.qvel, own.qpos)
-        images = gauge.controls(controls), gauge.torques(forces, own.qpos)
-        expected = _segment(first, own, controls, forces, switched)
-        found = _segment(second, theirs, *images, switched)
+        data_b.qpos, data_b.act = gauge.positions(data_a.qpos), gauge.activations(data_a.act)
+        data_b.qvel = gauge.velocities(data_a.qvel, data_a.qpos)
+        images = gauge.controls(controls), gauge.torques(forces, data_a.qpos)
+        expected = _segment(first, data_a, controls, forces, switched)
+        found = _segment(second, data_b, *images, switched)
         if expected is None or found is None:
             break
-        counts["the motion"] += _is_large(gauge.velocities(expected[0], own.qpos), found[0], 0.05)
+        counts["the motion"] += _is_large(
+            gauge.velocities(expected[0], data_a.qpos), found[0], 0.05
+        )
         counts["a reading"] += _readings_differ(second, gauge.sensors(expected[1]), found[1])
     return next((what for what, count in counts.items() if count >= OFTEN), None)

@@ -21,9 +21,9 @@ def _read(path):
         return None
 
 
-def _differ(own, theirs, floor=1e-6):
-    own, theirs = (np.clip(side, -1e30, 1e30) for side in (own, theirs))
-    return (np.abs(own - theirs) > LARGE * np.maximum(np.abs(own), floor)).any()
+def _differ(expected, found, floor=1e-6):
+    expected, found = (np.clip(side, -1e30, 1e30) for side in (expected, found))
+    return (np.abs(expected - found) > LARGE * np.maximum(np.abs(expected), floor)).any()
 
 
 def _bounds(model, joint):
@@ -42,18 +42,20 @@ def fault(paths, gauge):
         return None  # Planar and floating joints have other coordinates here.
     turn, shift = np.zeros((first.nv, first.nv)), np.zeros(first.nv)
     for a, b, sign, offset in gauge.joints:
-        own, theirs = first.joints[first.getJointId(a)], second.joints[second.getJointId(b)]
-        turn[theirs.idx_v, own.idx_v], shift[theirs.idx_v] = sign, offset
-        if _differ((sign * _bounds(first, own) + offset)[::sign], _bounds(second, theirs), 0.5):
+        joint_a, joint_b = first.joints[first.getJointId(a)], second.joints[second.getJointId(b)]
+        turn[joint_b.idx_v, joint_a.idx_v], shift[joint_b.idx_v] = sign, offset
+        if _differ(
+            (sign * _bounds(first, joint_a) + offset)[::sign], _bounds(second, joint_b), 0.5
+        ):
             return "a range"
     for name in ("upperEffortLimit", "upperVelocityLimit", "damping", "upperDryFrictionLimit"):
         values = np.clip(getattr(first, name), -1e30, 1e30)
         if _differ(np.abs(turn) @ values, getattr(second, name)):
             return name
     for q, v, rate in np.random.default_rng(0).uniform(-1, 1, (5, 3, first.nv)):
-        own = turn @ _torques(first, q, v, rate)
-        theirs = _torques(second, turn @ q + shift, turn @ v, turn @ rate)
-        if _differ(own, theirs, 1e-9 + np.abs(own).max()):
+        expected = turn @ _torques(first, q, v, rate)
+        found = _torques(second, turn @ q + shift, turn @ v, turn @ rate)
+        if _differ(expected, found, 1e-9 + np.abs(expected).max()):
             return "the dynamics"
     return None
 

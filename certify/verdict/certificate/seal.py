@@ -45,7 +45,7 @@ def require_intact(report: Equivalent) -> Json:
     for name, claim in proof.claims().items():
         if stated[name] != claim:
             raise CertifyError(f"This report's `{name}` is not what was proved. It is not signed.")
-    judged = proof.report() or stated
+    judged = proof.report()
     for name in judged | stated:
         if name not in stated or name not in judged or stated[name] != judged[name]:
             raise CertifyError(

@@ -45,14 +45,16 @@ def find(pair: Comparison, models: Models, gauge: GaugeMap, layers: set[Layer]) 
         {name: values.tolist() for name, values in zip(_FIELDS, state, strict=True)}
         for state in (worst[1], steps.mapped(gauge, worst[1], models[1]))
     ]
-    own, theirs = (outcome(model, state) for model, state in zip(models, states, strict=True))
+    outcome_a, outcome_b = (
+        outcome(model, state) for model, state in zip(models, states, strict=True)
+    )
     if layers == {Layer.SENSORS} and "sensors" in gauge.blocks:
         array, blocks, what = "sensordata", gauge.blocks["sensors"], "reading"
-        expected = gauge.sensors(own[array])
+        expected = gauge.sensors(outcome_a[array])
     else:
         array, blocks, what = "qvel", gauge.blocks["velocities"], "velocity after one step"
-        expected = gauge.velocities(own[array], own["qpos"])
-    apart = np.abs(expected - theirs[array])
+        expected = gauge.velocities(outcome_a[array], outcome_a["qpos"])
+    apart = np.abs(expected - outcome_b[array])
     if not 1e-10 < apart.max(initial=0.0) < 1e99:
         return None
     block = max(blocks, key=lambda block: apart[block.in_b].max())
@@ -61,10 +63,10 @@ def find(pair: Comparison, models: Models, gauge: GaugeMap, layers: set[Layer]) 
         "a": block.a,
         "b": block.b,
         "valueA": expected[block.in_b].tolist(),
-        "valueB": theirs[array][block.in_b].tolist(),
+        "valueB": outcome_b[array][block.in_b].tolist(),
         "stateA": states[0],
         "stateB": states[1],
         "array": array,
-        "outcomeA": own[array].tolist(),
-        "outcomeB": theirs[array].tolist(),
+        "outcomeA": outcome_a[array].tolist(),
+        "outcomeB": outcome_b[array].tolist(),
     }

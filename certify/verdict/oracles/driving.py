@@ -124,12 +124,12 @@ def _touch(
         joint = free[random.integers(len(free))]
         ids = np.array([geom.id for geom in mechanism.geoms], dtype=int)
         root = model.dof_bodyid[joint.qvel.start]
-        own = model.body_rootid[model.geom_bodyid[ids]] == root
-        targets = np.flatnonzero(mechanism.collides[own].any(axis=0) & ~own)
+        on_body = model.body_rootid[model.geom_bodyid[ids]] == root
+        targets = np.flatnonzero(mechanism.collides[on_body].any(axis=0) & ~on_body)
         if len(targets):
             target, ends = random.choice(targets), np.zeros(6)
             nearest, line = np.inf, ends
-            for geom in ids[own & mechanism.collides[target]]:
+            for geom in ids[on_body & mechanism.collides[target]]:
                 distance = mujoco.mj_geomDistance(model, data, geom, ids[target], 1e3, ends)
                 if distance < nearest:
                     nearest, line = distance, ends.copy()

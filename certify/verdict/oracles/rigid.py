@@ -59,10 +59,10 @@ def tree(mechanism: Mechanism, members: set[int]) -> Tree:
         ids[index] = model.addJoint(parent, joint, pin.SE3(np.array(placement)), str(index))
         waiting += below.get(index, [])[::-1]
     for index in members | ({0} if mechanism.root_may_float else set()):
-        own, body = mechanism.links[index].inertia, pin.Inertia.Zero()
+        inertia, body = mechanism.links[index].inertia, pin.Inertia.Zero()
         # Set piece by piece, since the constructor refuses an inertia that no real body has.
-        body.mass, body.lever = own.mass, np.array(own.com)
-        body.inertia = (own.tensor + own.tensor.T) / 2
+        body.mass, body.lever = inertia.mass, np.array(inertia.com)
+        body.inertia = (inertia.tensor + inertia.tensor.T) / 2
         model.inertias[ids[index]] = body
     return Tree(model, ids, carriers)
 
@@ -87,31 +87,33 @@ def sample(
     pair: Comparison, first: Tree, second: Tree, random: np.random.Generator
 ) -> tuple[Array, Array, Array]:
     """A random configuration of A, the same of B, and the matrix from A's velocities to B's."""
-    own, theirs = np.zeros(first.model.nq), np.zeros(second.model.nq)
+    position_a, position_b = np.zeros(first.model.nq), np.zeros(second.model.nq)
     rates = np.zeros((second.model.nv, first.model.nv))
     for index in list(first.ids)[1:]:
         link, entry = pair.a.links[index], pair.witness.links[index]
-        other, frame = pair.b.links[entry.b], entry.b_from_a
+        link_b, frame = pair.b.links[entry.b], entry.b_from_a
         at, to = first.model.idx_qs[first.ids[index]], second.model.idx_qs[second.ids[entry.b]]
         block = second.velocity(entry.b), first.velocity(index)
         floats = index in first.carriers or link.type == "free"
         if link.is_scalar and not floats:
-            own[at] = random.uniform(-3, 3) * (1 if link.type == "hinge" else pair.length(index))
-            theirs[to] = entry.sign * (own[at] + link.ref) + entry.offset - other.ref
+            position_a[at] = random.uniform(-3, 3) * (
+                1 if link.type == "hinge" else pair.length(index)
+            )
+            position_b[to] = entry.sign * (position_a[at] + link.ref) + entry.offset - link_b.ref
             rates[block] = entry.sign
             continue
         pose = spatial.pose(spatial.random_rotation(random), random.normal(size=3) * 0.1 * floats)
         left = pair.witness.links[0 if floats else link.parent].b_from_a
         if not floats:
-            left = spatial.inverse(other.parent_from_link) @ left @ link.parent_from_link
+            left = spatial.inverse(link_b.parent_from_link) @ left @ link.parent_from_link
         for vector, start, value in (
-            (own, at, pose),
-            (theirs, to, left @ pose @ spatial.inverse(frame)),
+            (position_a, at, pose),
+            (position_b, to, left @ pose @ spatial.inverse(frame)),
         ):
             numbers = pin.SE3ToXYZQUAT(pin.SE3(value))[0 if floats else 3 :]
             vector[start : start + len(numbers)] = numbers
         rates[block] = pin.SE3(np.array(frame)).action if floats else frame[:3, :3]
-    return own, theirs, rates
+    return position_a, position_b, rates
 
 
 def gaps(
@@ -130,21 +132,21 @@ def gaps(
     data_a, data_b = first.model.createData(), second.model.createData()
     floor = _inertia_floor(pair, first)
     for _ in range(SAMPLES):
-        own, theirs, rates = sample(pair, first, second, random)
-        jacobian = _columns(pin.computeJointJacobians(first.model, data_a, own))
-        other = _columns(pin.computeJointJacobians(second.model, data_b, theirs))
-        apart = np.abs(world.actionInverse @ other @ rates - jacobian)
+        position_a, position_b, rates = sample(pair, first, second, random)
+        jacobian = _columns(pin.computeJointJacobians(first.model, data_a, position_a))
+        jacobian_b = _columns(pin.computeJointJacobians(second.model, data_b, position_b))
+        apart = np.abs(world.actionInverse @ jacobian_b @ rates - jacobian)
         lever = size + np.abs(jacobian[:3]).max()
         found = {"jacobian": max(apart[:3].max() / lever, apart[3:].max())}
         if Layer.INERTIA in pair.layers:
-            mass = np.atleast_2d(pin.crba(first.model, data_a, own))
-            other = rates.T @ np.atleast_2d(pin.crba(second.model, data_b, theirs)) @ rates
+            mass = np.atleast_2d(pin.crba(first.model, data_a, position_a))
+            mass_b = rates.T @ np.atleast_2d(pin.crba(second.model, data_b, position_b)) @ rates
             weight = np.sqrt(np.abs(mass.diagonal()) + floor)
-            found["massMatrix"] = (np.abs(mass - other) / np.outer(weight, weight)).max()
+            found["massMatrix"] = (np.abs(mass - mass_b) / np.outer(weight, weight)).max()
             speed = random.normal(size=len(weight))
-            bias = pin.nonLinearEffects(first.model, data_a, own, speed) / weight
-            other = rates.T @ pin.nonLinearEffects(second.model, data_b, theirs, rates @ speed)
-            found["biasForces"] = np.abs(bias - other / weight).max() / (
+            bias = pin.nonLinearEffects(first.model, data_a, position_a, speed) / weight
+            bias_b = rates.T @ pin.nonLinearEffects(second.model, data_b, position_b, rates @ speed)
+            found["biasForces"] = np.abs(bias - bias_b / weight).max() / (
                 np.abs(bias).max() + weight.max()
             )
         result = {key: float(np.maximum(found[key], result.get(key, 0.0))) for key in found}

@@ -22,16 +22,16 @@ def gaps_over_time(
 ) -> tuple[Array, Array]:
     """Times, and the largest gap in any position then, with A's start and controls mapped to B."""
     first, second = models
-    own, theirs = mujoco.MjData(first), mujoco.MjData(second)
-    start = driving.State(own.qpos, own.qvel, own.act, own.ctrl, own.qfrc_applied)
-    driving.load(second, theirs, mapped(gauge, start, second))
+    data_a, data_b = mujoco.MjData(first), mujoco.MjData(second)
+    start = driving.State(data_a.qpos, data_a.qvel, data_a.act, data_a.ctrl, data_a.qfrc_applied)
+    driving.load(second, data_b, mapped(gauge, start, second))
     if "history" in gauge.blocks:
-        theirs.history = gauge.history(own.history)
+        data_b.history = gauge.history(data_a.history)
     inputs = np.array([driving.random_controls(first, random) for _ in range(controls)])
     driven = "controls" in gauge.blocks
     images = gauge.controls(inputs) if driven else np.zeros((controls, second.nu))
     paths = []
-    for model, data, sequence in ((first, own, inputs * driven), (second, theirs, images)):
+    for model, data, sequence in ((first, data_a, inputs * driven), (second, data_b, images)):
         path = []
         for data.ctrl in sequence:
             mujoco.mj_step(model, data, STEPS_PER_CONTROL)

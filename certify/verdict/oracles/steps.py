@@ -60,7 +60,7 @@ def compare(
     `noise` is the relative size of their residuals; 1 takes any contacts for the same.
     """
     models = first, second = twins(pair, models)
-    data = own, theirs = mujoco.MjData(first), mujoco.MjData(second)
+    data = data_a, data_b = mujoco.MjData(first), mujoco.MjData(second)
     result, readings = Steps(), []
     visited = State(*map(np.array, zip(*driving.states(pair.a, first, random), strict=True)))
     # MuJoCo drops the centripetal term from contacts, so a spin would show a body's origin.
@@ -75,8 +75,8 @@ def compare(
     for both in zip(states, images, strict=True):
         _forward(models, data, both, 0)
         result.states += 1
-        result.with_contact += bool(own.ncon)
-        result.at_limit += bool(own.nl)
+        result.with_contact += bool(data_a.ncon)
+        result.at_limit += bool(data_a.nl)
         if result.states % driving.STATES_PER_EPISODE == 2 or len(states) < 4:
             result.record("linkPoses", _pose_gap(pair, gauge, data))
         if not has_dynamics:
@@ -87,12 +87,12 @@ def compare(
             result.with_other_points += 1
             result.record("contactDepths", _depth_gap(pair, data, first.stat.extent))
             _forward(models, data, both, disable_bit("CONSTRAINT"))
-        accelerations.append(np.array([own.qacc, theirs.qacc, theirs.qacc_smooth]))
+        accelerations.append(np.array([data_a.qacc, data_b.qacc, data_b.qacc_smooth]))
         if first.na and "controls" in gauge.blocks:
-            rate = gauge.activations(own.act_dot) - gauge.activations(0 * own.act_dot)
-            result.record("activations", _relative(rate, theirs.act_dot))
+            rate = gauge.activations(data_a.act_dot) - gauge.activations(0 * data_a.act_dot)
+            result.record("activations", _relative(rate, data_b.act_dot))
         if first.nsensor and "sensors" in gauge.blocks:
-            readings.append(np.array([own.sensordata, theirs.sensordata]))
+            readings.append(np.array([data_a.sensordata, data_b.sensordata]))
     if accelerations:
         found = np.array(accelerations)
         found[:, 0] = gauge.velocities(found[:, 0], visited.qpos)
@@ -112,11 +112,11 @@ Datas = tuple[mujoco.MjData, mujoco.MjData]
 
 
 def _forward(models: Models, data: Datas, states: tuple[State, State], disabled: int) -> None:
-    for model, own, state in zip(models, data, states, strict=True):
+    for model, model_data, state in zip(models, data, states, strict=True):
         flags = model.opt.disableflags
         model.opt.disableflags |= disabled
-        driving.load(model, own, state)
-        mujoco.mj_forward(model, own)
+        driving.load(model, model_data, state)
+        mujoco.mj_forward(model, model_data)
         model.opt.disableflags = flags
 
 
@@ -144,17 +144,19 @@ def _pose_gap(pair: Comparison, gauge: GaugeMap, data: Datas) -> float:
 def _same_constraints(
     pair: Comparison, gauge: GaugeMap, data: Datas, slack: float, size: float
 ) -> bool:
-    own, theirs = data
-    if (own.ncon, own.nefc) != (theirs.ncon, theirs.nefc):
+    data_a, data_b = data
+    if (data_a.ncon, data_a.nefc) != (data_b.ncon, data_b.nefc):
         return False
-    if not own.ncon:
+    if not data_a.ncon:
         return True
-    apart = spatial.norms(spatial.apply(gauge.world, own.contact.pos)[:, None] - theirs.contact.pos)
-    apart += np.abs(own.contact.dist[:, None] - theirs.contact.dist)
-    normals = (own.contact.frame[:, :3] @ gauge.world[:3, :3].T)[:, None]
+    apart = spatial.norms(
+        spatial.apply(gauge.world, data_a.contact.pos)[:, None] - data_b.contact.pos
+    )
+    apart += np.abs(data_a.contact.dist[:, None] - data_b.contact.dist)
+    normals = (data_a.contact.frame[:, :3] @ gauge.world[:3, :3].T)[:, None]
     first, second = (_links_in_contact(pair, side, data[side]) for side in (0, 1))
     same, swapped = ((first[:, None] == ends).all(axis=2) for ends in (second, second[:, ::-1]))
-    tilt = spatial.norms(normals - np.where(same, 1, -1)[..., None] * theirs.contact.frame[:, :3])
+    tilt = spatial.norms(normals - np.where(same, 1, -1)[..., None] * data_b.contact.frame[:, :3])
     near = (same | swapped) & (apart <= slack * size) & (tilt <= 10 * slack)
     return bool(near.any(axis=0).all() and near.any(axis=1).all())
 
@@ -174,9 +176,11 @@ def _depth_gap(pair: Comparison, data: Datas, size: float) -> float:
     That search can miss convex shapes that lie deep inside each other, so those say nothing.
     """
     depths: dict[frozenset[int], list[float]] = {}
-    for side, own in enumerate(data):
+    for side, side_data in enumerate(data):
         for links, distance in zip(
-            _links_in_contact(pair, side, own).tolist(), own.contact.dist.tolist(), strict=True
+            _links_in_contact(pair, side, side_data).tolist(),
+            side_data.contact.dist.tolist(),
+            strict=True,
         ):
             entry = depths.setdefault(frozenset(links), [0.0, 0.0])
             entry[side] = max(entry[side], -distance)
@@ -194,8 +198,8 @@ def _sensor_gap(model: mujoco.MjModel, expected: Array, read: Array) -> float:
     for start, size, type_ in zip(
         model.sensor_adr, model.sensor_dim, model.sensor_datatype, strict=True
     ):
-        own, theirs = expected[:, start : start + size], read[:, start : start + size]
+        by_a, by_b = expected[:, start : start + size], read[:, start : start + size]
         if type_ == mujoco.mjtDataType.mjDATATYPE_QUATERNION:
-            own = own * np.sign((own * theirs).sum(axis=1, keepdims=True))
-        gaps.append(_relative(own, theirs, 1e-2))
+            by_a = by_a * np.sign((by_a * by_b).sum(axis=1, keepdims=True))
+        gaps.append(_relative(by_a, by_b, 1e-2))
     return float(np.max(gaps))

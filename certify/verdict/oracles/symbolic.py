@@ -67,32 +67,44 @@ def coefficients(tree: Tree, index: int, type_: str) -> list[DomainMatrix]:
 def joint_residuals(pair: Comparison, first: Tree, second: Tree, index: int) -> list[DomainMatrix]:
     """The coefficients of X_parent T_a(q) - T_b(sign q + offset) X_link."""
     link, entry = pair.a.links[index], pair.witness.links[index]
-    own, theirs = coefficients(first, index, link.type), coefficients(second, entry.b, link.type)
+    terms_a, terms_b = (
+        coefficients(first, index, link.type),
+        coefficients(second, entry.b, link.type),
+    )
     above, frame = exact(pair.witness.links[link.parent].b_from_a), exact(entry.b_from_a)
     if link.type == "ball":  # Any rotation has an image, so only the centres must agree.
-        return [(above * own[0] - theirs[0]) * _CORNER, frame * _CORNER - _CORNER]
+        return [(above * terms_a[0] - terms_b[0]) * _CORNER, frame * _CORNER - _CORNER]
     sign = QQ(entry.sign)
     shift = sign * rational(link.ref) + rational(entry.offset) - rational(pair.b.links[entry.b].ref)
     if link.type == "slide":
-        theirs = [theirs[0] + theirs[1] * shift, theirs[1] * sign]
+        terms_b = [terms_b[0] + terms_b[1] * shift, terms_b[1] * sign]
     else:
         angle = int(shift.numerator) / int(shift.denominator)
         c, s = rational(math.cos(angle)), rational(math.sin(angle))
-        theirs = [theirs[0], theirs[1] * c + theirs[2] * s, (theirs[2] * c - theirs[1] * s) * sign]
-    return [above * a - b * frame for a, b in zip(own, theirs, strict=True)]
+        terms_b = [
+            terms_b[0],
+            terms_b[1] * c + terms_b[2] * s,
+            (terms_b[2] * c - terms_b[1] * s) * sign,
+        ]
+    return [above * a - b * frame for a, b in zip(terms_a, terms_b, strict=True)]
 
 
 def _inertia_residual(pair: Comparison, first: Tree, second: Tree, index: int) -> float:
     """X_link carries the mass, its centre and the tensor about that centre across."""
     entry = pair.witness.links[index]
-    own, theirs = first.model.inertias[first.ids[index]], second.model.inertias[second.ids[entry.b]]
+    inertia_a, inertia_b = (
+        first.model.inertias[first.ids[index]],
+        second.model.inertias[second.ids[entry.b]],
+    )
     frame, turn = exact(entry.b_from_a), exact(entry.b_from_a[:3, :3])
-    mass, length = max(abs(own.mass), abs(theirs.mass)), pair.length(index)
-    centres = [exact(np.append(side.lever, 1.0)[:, None]) for side in (own, theirs)]
-    tensor = _floats(turn * exact(own.inertia) * turn.transpose() - exact(theirs.inertia))
-    largest = max(spatial.norm(own.inertia), spatial.norm(theirs.inertia), 1e-9 * mass * length**2)
+    mass, length = max(abs(inertia_a.mass), abs(inertia_b.mass)), pair.length(index)
+    centres = [exact(np.append(side.lever, 1.0)[:, None]) for side in (inertia_a, inertia_b)]
+    tensor = _floats(turn * exact(inertia_a.inertia) * turn.transpose() - exact(inertia_b.inertia))
+    largest = max(
+        spatial.norm(inertia_a.inertia), spatial.norm(inertia_b.inertia), 1e-9 * mass * length**2
+    )
     return max(
-        abs(float(rational(own.mass) - rational(theirs.mass))) / mass if mass else 0.0,
+        abs(float(rational(inertia_a.mass) - rational(inertia_b.mass))) / mass if mass else 0.0,
         spatial.norm(_floats(frame * centres[0] - centres[1])) / length if mass else 0.0,
         spatial.norm(tensor) / largest if largest else 0.0,
     )
@@ -101,7 +113,9 @@ def _inertia_residual(pair: Comparison, first: Tree, second: Tree, index: int) -
 def residuals(pair: Comparison, first: Tree, second: Tree) -> dict[str, list[float]]:
     """The relative residual of each identity. Zero means zero in exact arithmetic."""
     result: dict[str, list[float]] = {"joints": [], "links": []}
-    for index in (index for index in first.ids if index not in first.carriers):
+    for index in first.ids:
+        if index in first.carriers:
+            continue
         link = pair.a.links[index]
         if link.type not in ("world", "free"):
             scale = max(pair.length(index), pair.length(link.parent))
@@ -112,8 +126,8 @@ def residuals(pair: Comparison, first: Tree, second: Tree) -> dict[str, list[flo
             result["joints"].append(
                 max((t * w).max() for t, w in zip(terms, weights, strict=False))
             )
-        other = pair.witness.links[index].b
-        if Layer.INERTIA in pair.layers and pair.a.has_inertia(index) and pair.b.has_inertia(other):
+        image = pair.witness.links[index].b
+        if Layer.INERTIA in pair.layers and pair.a.has_inertia(index) and pair.b.has_inertia(image):
             result["links"].append(_inertia_residual(pair, first, second, index))
     return result
 
@@ -129,17 +143,17 @@ def model_gap(pair: Comparison, first: Tree, second: Tree, random: np.random.Gen
     for index, joint in list(first.ids.items())[1:]:
         type_ = "free" if index in first.carriers else pair.a.links[index].type
         local, motion = _evaluated(first, index, type_, position[model.idx_qs[joint] :])
-        parent, own = model.parents[joint], first.velocity(index)
+        parent, rates = model.parents[joint], first.velocity(index)
         poses[joint] = poses[parent] @ local
         jacobians[joint] = _adjoint(spatial.inverse(local)) @ jacobians[parent]
-        jacobians[joint][:, own] = motion
-        columns[:, own] = _adjoint(poses[joint]) @ motion
+        jacobians[joint][:, rates] = motion
+        columns[:, rates] = _adjoint(poses[joint]) @ motion
         mass += jacobians[joint].T @ model.inertias[joint].matrix() @ jacobians[joint]
     data = model.createData()
-    theirs = pin.computeJointJacobians(model, data, position).reshape(6, -1).copy()
+    jacobian = pin.computeJointJacobians(model, data, position).reshape(6, -1).copy()
     return max(
-        float(np.abs(own - other).max() / (np.abs(other).max() or 1.0))
-        for own, other in ((columns, theirs), (mass, pin.crba(model, data, position)))
+        float(np.abs(symbolic - numeric).max() / (np.abs(numeric).max() or 1.0))
+        for symbolic, numeric in ((columns, jacobian), (mass, pin.crba(model, data, position)))
     )
 
 

@@ -94,13 +94,13 @@ def _share_weights(pair: Comparison, first: mujoco.MjModel, second: mujoco.MjMod
     order = sorted(pair.witness.links, key=lambda index: pair.witness.links[index].b)
     first.body_invweight0, second.body_invweight0 = weights[links[0]], weights[order][links[1]]
     for index, entry in pair.witness.links.items():
-        own, theirs = _dofs(pair.a, index), _dofs(pair.b, entry.b)
-        second.dof_invweight0[theirs] = first.dof_invweight0[own]
+        dofs_a, dofs_b = _dofs(pair.a, index), _dofs(pair.b, entry.b)
+        second.dof_invweight0[dofs_b] = first.dof_invweight0[dofs_a]
         if pair.a.links[index].is_scalar:
             # Massless links and point masses would leave the mass matrix all but singular.
-            extra = 1e-3 * first.dof_M0[own] + 1e-7 * first.stat.meaninertia
-            first.dof_armature[own] += extra
-            second.dof_armature[theirs] += extra
+            extra = 1e-3 * first.dof_M0[dofs_a] + 1e-7 * first.stat.meaninertia
+            first.dof_armature[dofs_a] += extra
+            second.dof_armature[dofs_b] += extra
     for (kind, index), part in pair.witness.parts.items():
         if kind == "tendon":
             weight = max(first.tendon_invweight0[index], least[0])

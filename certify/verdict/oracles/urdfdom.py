@@ -38,16 +38,18 @@ class _Claim(NamedTuple):
     """A quantity as we read it and as Pinocchio does. Gaps are relative to `scale` at least."""
 
     what: str
-    own: ArrayLike
-    theirs: ArrayLike
+    by_certify: ArrayLike
+    by_pinocchio: ArrayLike
     scale: float = 0.0
 
     def holds(self) -> bool:
-        own, theirs = (np.clip(side, -ENDLESS, ENDLESS) for side in (self.own, self.theirs))
-        if own.shape != theirs.shape:
+        by_certify, by_pinocchio = (
+            np.clip(side, -ENDLESS, ENDLESS) for side in (self.by_certify, self.by_pinocchio)
+        )
+        if by_certify.shape != by_pinocchio.shape:
             return False
-        size = max(np.abs(theirs).max(), self.scale)
-        return bool(np.abs(own - theirs).max() <= _SAME * size)
+        size = max(np.abs(by_pinocchio).max(), self.scale)
+        return bool(np.abs(by_certify - by_pinocchio).max() <= _SAME * size)
 
 
 def second_reading(source: str, mechanism: Mechanism) -> Reading:
@@ -110,8 +112,8 @@ def _kept(model: Any, colliders: Any, mechanism: Mechanism) -> Kept:
     inertias = {}
     for index, joint in _joint_ids(model, mechanism).items():
         if 0 < joint < model.njoints:
-            own = model.inertias[joint]
-            inertias[index] = Inertia(own.mass, own.lever.copy(), own.inertia.copy())
+            kept = model.inertias[joint]
+            inertias[index] = Inertia(kept.mass, kept.lever.copy(), kept.inertia.copy())
     names = _by_name(model, colliders)
     geoms = (index for index, geom in enumerate(mechanism.geoms) if geom.name in names)
     return Kept(inertias, frozenset(geoms))
@@ -140,7 +142,7 @@ def _claims(model: Any, mechanism: Mechanism) -> Iterator[_Claim]:
 
 
 def _joint_claims(model: Any, joint: Any, link: Link, mechanism: Mechanism) -> Iterator[_Claim]:
-    own, name, at = link.joint, repr(link.joint.name), joint.idx_v
+    part, name, at = link.joint, repr(link.joint.name), joint.idx_v
     twist = np.concatenate([link.axis, spatial.ORIGIN])
     motion = np.ravel(joint.createData().S)
     yield _Claim(
@@ -148,27 +150,27 @@ def _joint_claims(model: Any, joint: Any, link: Link, mechanism: Mechanism) -> I
     )
     if joint.nq == 1:
         bounds = model.lowerPositionLimit[joint.idx_q], model.upperPositionLimit[joint.idx_q]
-        stated = own.range or (own.crossed_range or (ENDLESS, -ENDLESS))[::-1]
+        stated = part.range or (part.crossed_range or (ENDLESS, -ENDLESS))[::-1]
         yield _Claim(f"the lower limit of {name}", stated[0], bounds[0])
         yield _Claim(f"the upper limit of {name}", stated[1], bounds[1])
     else:
-        yield _Claim(f"the range of {name}", float(own.range is None), 1.0)
-    effort = own.effort[1] if own.effort else ENDLESS
+        yield _Claim(f"the range of {name}", float(part.range is None), 1.0)
+    effort = part.effort[1] if part.effort else ENDLESS
     yield _Claim(f"the effort of {name}", effort, model.upperEffortLimit[at])
     if Feature.VELOCITY_LIMITS not in mechanism.lacks:
-        speed = ENDLESS if own.velocity_limit is None else own.velocity_limit
+        speed = ENDLESS if part.velocity_limit is None else part.velocity_limit
         yield _Claim(f"the velocity limit of {name}", speed, model.upperVelocityLimit[at])
-    yield _Claim(f"the damping of {name}", own.damping, model.damping[at])
-    yield _Claim(f"the friction of {name}", own.friction_loss, model.upperDryFrictionLimit[at])
+    yield _Claim(f"the damping of {name}", part.damping, model.damping[at])
+    yield _Claim(f"the friction of {name}", part.friction_loss, model.upperDryFrictionLimit[at])
 
 
 def _collider_claims(model: Any, colliders: Any, mechanism: Mechanism) -> Iterator[_Claim]:
     ours = {geom.name: geom for geom in mechanism.geoms}
     yield _Claim("the number of colliders", len(ours), colliders.ngeoms)
-    for name, theirs in _by_name(model, colliders).items():
+    for name, collider in _by_name(model, colliders).items():
         geom = ours.get(name)
         if geom and geom.size:
-            yield from _shape_claims(geom, theirs.geometry, theirs.placement)
+            yield from _shape_claims(geom, collider.geometry, collider.placement)
 
 
 def _shape_claims(geom: Geom, shape: Any, placement: Any) -> Iterator[_Claim]:
