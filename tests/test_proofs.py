@@ -15,6 +15,7 @@ import certify
 from certify.formats.load import load
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LEMMAS)
 def test_each_lemma_holds_and_its_wrong_variant_does_not(name):
     assert holds(LEMMAS[name]())
@@ -75,6 +76,7 @@ def test_awkward_gauged_pairs(seed, tmp_path):
     assert both_cases(seed, tmp_path)[0]["verdict"] == "equivalent"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", range(0, 200, 50))
 def test_campaign_slice(start, tmp_path):
     gauged, changed = zip(
