@@ -45,12 +45,13 @@ def faults(description: Description) -> Iterator[Fault]:
         found = _impossible(inertia, _NEGLIGIBLE * total)
         if not found and number:
             found = _placeholder(inertia, _reach(description, number, inertia), total)
-        if not found and inertia.mass > _NEGLIGIBLE * total:
-            wrong = primitives.contradiction(inertia, shapes.get(body.name, []))
+        if not found and body.inertia and inertia.mass > _NEGLIGIBLE * total:
+            wrong = primitives.contradiction(body.inertia, shapes.get(body.name, []))
             found = wrong and ("shape-inertia", *wrong)
         if found:
             rule, message, fix = found
             is_minor = _is_minor(inertia, mechanism.links[body.link].inertia, total)
+            is_minor |= rule == "placeholder-inertia" and len(mechanism.links) == 1  # Scenery.
             place = str(source or description.path)
             yield Fault(rule, place, body.name, message, fix, is_note=is_minor)
     for index, link in enumerate(mechanism.links):
@@ -83,7 +84,10 @@ def _weightless(description: Description, link: Link, has_children: bool) -> Ite
 
 
 def _as_written(description: Description, skeleton: Skeleton, body: int) -> Inertia:
-    """With `balanceinertia`, MuJoCo replaces impossible moments by their mean."""
+    """With `balanceinertia`, MuJoCo replaces impossible moments by their mean.
+
+    Only the moments of the result count, since their axes may be any.
+    """
     inertia = description.origins.inertias.get(body) or skeleton.inertia(body)
     if description.format == MJCF and body:
         element = element_of(description, "body", skeleton.bodies[body].name)

@@ -70,9 +70,13 @@ class _Reading:
 
 
 def faults(description: Description) -> Iterator[Fault]:
+    """Names may offer a limb several twins. One that mirrors it exactly clears it."""
     sides = _Sides(description.mechanism)
-    for first, second in limbs.siblings(description.mechanism):
-        yield from sides.faults(first, second)
+    found = {pair: sides.faults(*pair) for pair in limbs.siblings(description.mechanism)}
+    cleared = {link for pair, of_pair in found.items() if of_pair == [] for link in pair}
+    for pair, of_pair in found.items():
+        if of_pair and not cleared.issuperset(pair):
+            yield from of_pair
 
 
 class _Sides:
@@ -86,13 +90,15 @@ class _Sides:
             if geom.type != UNREAD_MESH and mount.point is not None:
                 self.centres.setdefault(mount.link, []).append(mount.point)
 
-    def faults(self, first: int, second: int) -> list[Fault]:
-        """The plane that pairs the most joints is the mirror. Faults only break a tie."""
+    def faults(self, first: int, second: int) -> list[Fault] | None:
+        """None if no plane pairs the limbs. The one that pairs the most joints is the mirror."""
         planes = limbs.reflections(self.robot, first, second)
         mirror = min(
             (self._reading(first, second, plane) for plane in planes),
             key=lambda x: (-x.links, x.shapes_astray, len(x.placings), len(x.ranges)),
         )
+        if not mirror.links:
+            return None
         if mirror.placings:
             for motion in limbs.rigid_motions(self.robot, first, second, mirror.motion):
                 copy = self._reading(first, second, motion)
