@@ -31,7 +31,11 @@ _MASS, _CENTRE, _TENSOR, _RANGE = 0.1, 0.15, 0.2, 0.1
 _LIGHT = 0.005
 
 #: A gap is explained by a cause that leaves less than this share of it.
-_EXPLAINED = 0.1
+_EXPLAINED = 0.01
+
+#: Another zero must leave less than this share of the gap between two centres of mass. Below the
+#: rounding, in metres, there was no gap.
+_BETTER, _ROUNDING = 0.3, 1e-5
 
 #: How far a shape's centre may be from its twin's, relative to the link's size.
 _SHAPES = 0.02
@@ -111,19 +115,28 @@ class _Sides:
         amounts, placings, ranges, astray = [], [], [], 0
         for twins in paired:
             link_a, link_b = self.robot.links[twins.first], self.robot.links[twins.second]
+            twins = self._at_its_zero(twins)
             if self._are_comparable(twins):
                 if gap := _amount_gap(link_a.inertia, link_b.inertia):
                     amounts.append(_inertia_fault(link_a, link_b, *gap))
                 elif gap := self._placing_gap(twins):
-                    others = limbs.with_other_zeros(self.robot, twins)
-                    if mended := next((x for x in others if not self._placing_gap(x)), None):
-                        twins = mended
-                    else:
-                        placings.append(_inertia_fault(link_a, link_b, *gap))
+                    placings.append(_inertia_fault(link_a, link_b, *gap))
             if fault := _range_fault(self.robot, twins):
                 ranges.append(fault)
             astray += self._shapes_astray(twins)
         return _Reading(motion, len(paired), amounts, placings, ranges, astray)
+
+    def _at_its_zero(self, twins: Twins) -> Twins:
+        """The sides may count from different zeros. The centres of mass must then bear that out."""
+        centre_a, centre_b = (self.robot.links[x].inertia.com for x in (twins.first, twins.second))
+
+        def apart(candidate: Twins) -> float:
+            return spatial.norm(spatial.apply(candidate.second_from_first, centre_a) - centre_b)
+
+        for other in limbs.with_other_zeros(self.robot, twins):
+            if apart(other) + _ROUNDING < _BETTER * apart(twins):
+                return other
+        return twins
 
     def _are_comparable(self, twins: Twins) -> bool:
         """A side with one more welded part, such as a camera or a tool, is meant to differ."""
