@@ -12,7 +12,7 @@ import certify
 from certify import files, outputs
 from certify.cli import common
 from certify.cli.common import FILE, emit, say
-from certify.report import github, markup, terminal
+from certify.report import github, markup, next_steps, terminal
 from certify.report.model import Equivalent, Report
 from certify.reviewing import accepting
 
@@ -70,10 +70,12 @@ def check(
     if as_json or form == "json":
         emit(report.to_json())
     elif form == "text":
-        common.show(report, everything)
+        common.show(report, everything, every_change=bool(kinds))
         for line in terminal.forbidden(report, kinds):
             say(f"  {line}")
         common.show_written(written)
+        for line in () if rev or is_accepted else next_steps.lines(report, choices):
+            say(f"  {line}")
     elif form == "markdown":
         click.echo("\n".join(markup.markdown(report, common.limit(everything))))
     else:

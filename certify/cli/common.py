@@ -172,10 +172,10 @@ def say(text: str, err: bool = False) -> None:
     click.echo(terminal.printable(text), err=err)
 
 
-def show(report: Report, everything: bool = False) -> None:
+def show(report: Report, everything: bool = False, every_change: bool = False) -> None:
     verdict = click.style(report.verdict.upper(), fg=terminal.COLOURS[report.verdict], bold=True)
     click.echo(f"{verdict}: {terminal.printable(terminal.headline(report))}")
-    for line in terminal.lines(report, limit(everything)):
+    for line in terminal.lines(report, limit(everything), every_change):
         say(f"  {line}")
 
 

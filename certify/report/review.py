@@ -139,7 +139,8 @@ def _body(review: Review, robot: Reviewed, limit: int) -> Iterator[str]:
     if robot.error:
         yield str(robot.error)
     if robot.report is not None:
-        yield from terminal.lines(robot.report, sys.maxsize if _is_accepted(robot) else limit)
+        limit = sys.maxsize if _is_accepted(robot) else limit
+        yield from terminal.lines(robot.report, limit, every_change=True)
         yield from terminal.forbidden(robot.report, _fail_on(review, robot))
     if robot.status == "removed" and robot.exit_code:
         yield "failed       no robot may be removed"
