@@ -1,295 +1,213 @@
-"""The few frames, signs and offsets that are worth trying for each link of a rough pairing."""
+"""The few frames that are worth trying for each link of a rough pairing.
+
+A link's frame may follow from what is fixed on the link, from a child's frame or from the parent's.
+An edit spoils some of these, and seldom all.
+"""
 
 from __future__ import annotations
 
-import math
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from certify import spatial
-from certify.align.joints import Seating, plainest
+from certify.align import story
+from certify.align.counterparts import CLOSED, Counterparts
 from certify.align.pairings import Pairing
 from certify.align.registration import Evidence, Registration, distinct
 from certify.align.rough import RoughSearch
-from certify.core.gauge.witness import LinkMap, Witness
-from certify.spatial import EYE4, Array
+from certify.spatial import EYE3, EYE4, Array
 
-KINEMATICS, INERTIA, HINT, PARTS = Evidence
+#: How many frames each sort of evidence may propose, and how far apart those are.
+_PROPOSED, _APART = 2, 0.3
 
-#: In tolerances: a landmark this close is carried across, and frames this close are one.
-CLOSED, _SAME = 2.0, 0.05
+#: How many of a link's frames are handed up to its parent, and from how many children.
+_HANDED_UP, _MAX_CHILDREN = 3, 6
 
-#: How many frames each sort of evidence may propose, and how many of a parent's are followed down.
-_PROPOSED, _FOLLOWED = 2, 4
+#: A link keeps this many of the frames that do not follow from its parent's.
+_MAX_FROM_BELOW = 12
 
-#: A frame is astray if its misfit is this many times the best one's, and this much more.
-_ASTRAY_FACTOR, _ASTRAY_KINEMATICS, _ASTRAY_INERTIA = 1.5, 0.3, 0.4
+#: Frames that follow from a child lead, for they close its joint: the first and the last by this.
+_FROM_A_CHILD = (0.3, 0.05)
 
-#: It is also astray if it tilts an axis by this many radians, where another frame leaves no more
-#: than writing 1.57 for a right angle does.
-_TILTED, _ROUNDED = 0.02, 0.005
-
-#: A pin's frame gives way to the stated one if its misfit is that many times larger, and this much.
-_STATED_FITS_BETTER = 0.05
-
-#: Files keep their zeros if more than this share of their joints lie within this angle of them.
-_MOST, _NEAR_ZERO = 0.6, 0.06
-
-#: Where an axis is tilted, its zero is uncertain by this many times the tilt, and this much.
-_TILTS, _LEAST_PLAY = 3.0, 0.02
+#: Frames that agree to this many decimals are one.
+_DECIMALS = 6
 
 
-@dataclass(eq=False)
-class Candidate:
-    """A frame change for one link.
+class Scores(NamedTuple):
+    """What each of some frames adds to a story by itself.
 
     Attributes:
-        open: By `Evidence`, how many landmarks it does not carry across.
-        misfit: How far the link's rigid landmarks lie from their counterparts.
-        astray: It fits far worse than another, and closes no gap that could speak for it.
+        content: For the body and the shapes.
+        outlook: An estimate for the joints of the children.
     """
 
-    frame: Array
-    sign: int
-    open: tuple[int, ...] = (0, 0, 0, 0)
-    misfit: float = 0.0
-    astray: bool = False
+    content: Array
+    outlook: Array
 
 
 class Candidates:
-    """Proposes frames from a link's own landmarks, from its parent's frame and from its children's.
+    """Proposes the frames of every link. `from_above` adds those that follow from the parent's."""
 
-    Args:
-        seed: A witness whose frames are always tried.
-        trusts_seed: Those frames never count as astray.
-    """
-
-    def __init__(
-        self,
-        rough: RoughSearch,
-        pairing: Pairing,
-        seed: Witness | None = None,
-        trusts_seed: bool = True,
-    ) -> None:
+    def __init__(self, rough: RoughSearch, pairing: Pairing) -> None:
         self.rough, self.problem, self.pairing = rough, rough.problem, pairing
-        self.seed, self.trusts_seed = seed or Witness(), trusts_seed
-        self.seed_strays = False
-        self._own: dict[int, list[Array]] = {}
+        partners = pairing.partners
+        self.links = [Counterparts(self.problem, a, partners[a]) for a in range(len(partners))]
+        self._from_below: dict[int, Array] = {}
+        for link in reversed(self.links):
+            self._from_below[link.a] = self._best_from_below(link)
 
-    def seating(self, a: int, above: Array) -> Seating:
-        link, other = self.problem.a.links[a], self.problem.b.links[self.pairing.partners[a]]
-        return Seating(link, other, above @ link.parent_from_link, other.parent_from_link)
+    def from_above(self, link: Counterparts, above: Array) -> Array:
+        """All the frames of a link, given the best of its parent's, the best first."""
+        below = self._from_below[link.a]
+        if link.a == 0:
+            return _unique(np.concatenate([EYE4[None], below]))
+        written = link.as_written(above)
+        handed = []
+        for parent_frame, frame, lean in zip(above, written, link.leans(written), strict=True):
+            for sign in link.signs(lean):
+                offsets = list(dict.fromkeys(link.plain_offsets(sign)))
+                if link.type == "slide":  # Let it take up the shift along its axis.
+                    offsets.append(link.seating(parent_frame).offset_of(below[0], sign))
+                handed += [spatial.inverse(link.motion(sign, x)) @ frame for x in offsets]
+        stated = _unique(np.array(handed))
+        aligned = _aligned(link, stated)
+        frames = [aligned, stated, below]
+        if link.type == "hinge":
+            frames += _mixed(aligned, below[0])
+        elif link.type != "mixed":
+            frames.append(_centred(link, aligned))
+        return _unique(np.concatenate(frames))
 
-    @cached_property
-    def zeros_are_kept(self) -> bool:
-        """Whether the two files mostly agree on their zeros, as those of one family do."""
-        links = self.problem.a.links
-        votes = [self._keeps_zero(a) for a in self.pairing.frames if links[a].is_scalar]
-        return sum(filter(None, votes)) >= _MOST * sum(vote is not None for vote in votes)
-
-    def _keeps_zero(self, a: int) -> bool | None:
-        """Whether a joint's frames or its pins put its zero where it is stated; None if unknown."""
-        problem, frames = self.problem, self.pairing.frames
-        link, sign = problem.a.links[a], self.sign(a, frames[a][0])
-        seating = self.seating(a, frames[link.parent][0])
-        offsets = problem.pinned_offsets(a, self.pairing.partners[a], sign)[:1]
-        if link.type == "hinge" and link.parent:
-            offsets.append(seating.offset_of(frames[a][0], sign))
-        slack = _NEAR_ZERO * problem.offset_slack(a) / problem.tolerance
-        stated = 0.0, seating.written_offset(sign)
-        return any(abs(x - y) < slack for x in offsets for y in stated) if offsets else None
-
-    def sign(self, a: int, frame: Array) -> int:
-        seating = self.seating(a, EYE4)
-        lean = (frame[:3, :3] @ seating.link.axis) @ seating.other.axis
-        return -1 if seating.is_scalar and lean < 0 else 1
-
-    def of(self, a: int, parents: list[Candidate]) -> list[Candidate]:
-        """The candidates for a link. Those of its parent come best first."""
-        frames = [self.seed.links[a].b_from_a] if a in self.seed.links else []
-        seeds = len(frames)
-        for parent in parents[:_FOLLOWED] or [Candidate(EYE4, 1)]:
-            frames += self._handed_down(a, self.seating(a, parent.frame))
-        frames += self._own_frames(a)
-        if not self.problem.a.links[a].is_scalar:
-            frames += self._handed_up(a)
-        stack = np.array(frames)
-        slack = _SAME * self.problem.tolerance
-        kept = distinct(stack, np.arange(len(stack)), self._length(a), slack, len(stack))
-        candidates = [Candidate(spatial.tidy(stack[n]), self.sign(a, stack[n])) for n in kept]
-        candidates = [own for own in candidates if self.problem.given_sign(a) != -own.sign]
-        self._measure(a, candidates)
-        for candidate in candidates[:seeds]:
-            candidate.astray &= not self.trusts_seed
-            self.seed_strays |= candidate.astray
-        return candidates
-
-    def offsets(
-        self, a: int, seating: Seating, candidate: Candidate
-    ) -> list[tuple[LinkMap, float]]:
-        """The offset that two frames imply; and where the joint is off anyway, plain ones nearby.
-
-        Each comes with its distance from the implied one.
-        """
-        b, sign, problem = self.pairing.partners[a], candidate.sign, self.problem
-        if not seating.is_scalar:
-            return [(LinkMap(b, candidate.frame), 0.0)]
-        pins = problem.pinned_offsets(a, b, sign)
-        implied = seating.offset_of(candidate.frame, sign, pins[0] if pins else None)
-        unit = problem.offset_slack(a) / problem.tolerance
-        if problem.given_offset(a) is not None:
-            offsets = pins
-        else:
-            play = unit * (_LEAST_PLAY + _TILTS * math.acos(min(abs(seating.lean), 1.0)))
-            plain = [0.0, seating.written_offset(sign), *pins]
-            offsets = [plainest(implied, seating, sign, pins, problem.offset_slack(a))]
-            offsets += [x for x in plain if problem.offset_slack(a) < abs(x - implied) < play]
-        return [
-            (LinkMap(b, candidate.frame, sign, offset), abs(offset - implied) / unit)
-            for offset in dict.fromkeys(offsets)
-        ]
-
-    def _length(self, a: int) -> float:
-        return self.problem.length(a, self.pairing.partners[a])
-
-    def _registration(self, a: int, sign: int) -> Registration:
-        return self.rough.registration(a, self.pairing.partners[a], sign, with_parts=True)
-
-    def _handed_down(self, a: int, seating: Seating) -> list[Array]:
-        """The frames that follow from the parent's, with the offset as stated or as pinned."""
-        if not seating.is_scalar:
-            return [seating.frame_at(1, 0.0)]
-        sign = self.problem.given_sign(a) or (-1 if seating.lean < 0 else 1)
-        stated = list(dict.fromkeys([0.0, seating.written_offset(sign)]))
-        pins = self.problem.pinned_offsets(a, self.pairing.partners[a], sign)
-        if self.problem.given_offset(a) is not None:
-            stated = []
-        frames = [seating.frame_at(sign, offset) for offset in (*stated, *pins)]
-        registration = self._registration(a, sign)
-        misfits = registration.misfit(registration.distances(np.array(frames)), KINEMATICS, INERTIA)
-        limit = _ASTRAY_FACTOR * misfits[: len(stated)].min(initial=np.inf) + _STATED_FITS_BETTER
-        is_trusted = self.zeros_are_kept and self.problem.a.links[a].parent
-        frames = [
-            f
-            for n, f in enumerate(frames)
-            if n < len(stated) or misfits[n] <= limit or not is_trusted
-        ]
-        # A joint that was moved along its axis leaves the turn right, and the shift wrong.
-        shifted = [
-            self._closing(registration, self._with_turn_of(registration, frame), 1)
-            for frame in frames
-        ]
-        # A centre of mass that is off along the axis leaves the link's own turn right.
-        own = [frame for frame in self._own_frames(a) if self.sign(a, frame) == sign]
-        if own and stated and seating.link.type == "hinge":
-            stack = np.array(own)
-            best = registration.misfit(registration.distances(stack), KINEMATICS, INERTIA, HINT)
-            frames.append(seating.frame_at(sign, seating.offset_of(stack[best.argmin()], sign)))
-        return [*frames, *(frame for group in shifted for frame in group)]
-
-    def _with_turn_of(self, registration: Registration, frame: Array) -> Array:
-        proposals = registration.proposals(frame, follow=True)
-        return proposals[np.abs(proposals[:, :3, :3] - frame[:3, :3]).max(axis=(1, 2)) < 1e-12]
-
-    def _handed_up(self, a: int) -> Iterator[Array]:
-        """The frames that follow from a child's own, with its offset as stated or as pinned."""
-        problem, type_ = self.problem, self.problem.a.links[a].type
-        stated, pinned = list[Array](), list[Array]()
-        for child in problem.a.children[a][: 2 * _FOLLOWED] if type_ != "mocap" else ():
-            link, seating = problem.a.links[child], self.seating(child, EYE4)
-            frames = self._own_frames(child)
-            if link.type == "slide" and type_ != "slide":  # It turns with its parent, as one.
-                frames = [*frames, *self._handed_up(child)]
-            for frame in frames if link.type == seating.other.type else ():
-                sign = self.sign(child, frame)
-                pins = problem.pinned_offsets(child, self.pairing.partners[child], sign)
-                stated.append(seating.parent_frame(frame, sign, seating.written_offset(sign)))
-                pinned += [seating.parent_frame(frame, sign, pin) for pin in pins[:1]]
-        for frames in filter(None, (stated, pinned)):
-            if type_ == "ball":
-                frames = [spatial.pose(frame[:3, :3]) for frame in frames]
-            yield from self._closing(self._registration(a, 1), np.array(frames), 2 * _PROPOSED)
-
-    def _own_frames(self, a: int) -> list[Array]:
-        """The frames that the files state or the link's own landmarks suggest."""
-        if a in self._own:
-            return self._own[a]
-        seating, rough = self.seating(a, EYE4), self.pairing.frames[a]
-        axes = seating.axes(self.sign(a, EYE4))
-        frames = [EYE4] if axes is None or spatial.norm(axes[0] - axes[1]) < 1e-12 else []
-        if seating.link.type != seating.other.type:
-            frames += rough[:1]
-        for sign in {
-            self.sign(a, frame) for frame in rough if seating.link.type == seating.other.type
-        }:
-            registration = self._registration(a, sign)
-            guesses = [frame for frame in rough if self.sign(a, frame) == sign]
-            proposals = [
-                registration.proposals(guess, follow=True) for guess in guesses[:_PROPOSED]
-            ]
-            if seating.link.type != "slide" and (
-                axes or a == 0 or len(rough) > 1 or not self._is_sharp(a)
-            ):
-                proposals.append(registration.proposals(guesses[0]))
-            frames += self._closing(registration, np.concatenate(proposals), _PROPOSED)
-        self._own[a] = frames
-        return frames
-
-    def _is_sharp(self, a: int) -> bool:
-        return len(self.problem.a.children[a]) > 1
-
-    def _closing(self, registration: Registration, frames: Array, count: int) -> list[Array]:
-        """For each sort of evidence, the frames that leave the fewest of its landmarks open."""
+    def scores(self, link: Counterparts, frames: Array) -> Scores:
+        registration = self._registration(link, 1)
         distances = registration.distances(frames)
-        opened = self._open(registration, distances)
-        misfits = registration.misfit(distances, KINEMATICS, INERTIA, HINT).round(4)
-        # Of frames that close as much, the plainest is the one that the files most likely mean.
-        moved = np.abs(frames - EYE4).sum(axis=(1, 2))
+        content = link.body_edits(frames) + link.shapes_edits(registration, distances)
+        kinematic = distances[:, registration.evidence == Evidence.KINEMATICS]
+        is_open = kinematic[:, np.isfinite(kinematic[0])] > CLOSED * link.tolerance
+        outlook = registration.misfit(distances, Evidence.KINEMATICS, Evidence.HINT)
+        if is_open.size:
+            children = len(self.problem.a.children[link.a])
+            outlook += story.JOINT * (is_open.any(axis=1) + children * is_open.mean(axis=1)) / 2
+        return Scores(content, outlook)
+
+    def _registration(self, link: Counterparts, sign: int) -> Registration:
+        return self.rough.registration(link.a, link.b, sign, with_parts=True)
+
+    def _best_from_below(self, link: Counterparts) -> Array:
+        """The frames that follow from the link itself and from its children, the best first."""
+        from_children = self._from_children(link)
+        frames = _unique(np.array([*from_children, *self.pairing.frames[link.a]]))
+        if link.type not in ("mixed", "mocap"):
+            frames = self._with_proposals(link, frames)
+        if len(frames) == 1:
+            return frames
+        content, outlook = self.scores(link, frames)
+        lengths = content + outlook + self._axis_edits(link, frames)
+        lengths[: len(from_children)] -= np.linspace(*_FROM_A_CHILD, len(from_children))
+        return frames[np.argsort(lengths.round(6), kind="stable")[:_MAX_FROM_BELOW]]
+
+    def _axis_edits(self, link: Counterparts, frames: Array) -> Array:
+        if link.a == 0:
+            return np.zeros(len(frames))
+        gaps = link.axis_gaps(frames, np.where(link.leans(frames) < 0, -1, 1))
+        return story.edits(gaps, link.tolerance, story.JOINT)
+
+    def _from_children(self, link: Counterparts) -> Array:
+        """The frames that follow from the children's; those from their best frames first."""
+        children = self.problem.a.children[link.a][:_MAX_CHILDREN]
+        found: list[Array] = []
+        for rank, child in itertools.product(range(_HANDED_UP), children):
+            if rank < len(self._from_below[child]):
+                found += self._handed_up(self.links[child], self._from_below[child][rank])
+        stated = _unique(np.reshape(found, (-1, 4, 4)))
+        return _unique(np.concatenate([_aligned(link, stated), stated]))
+
+    def _handed_up(self, child: Counterparts, frame: Array) -> Iterator[Array]:
+        """The parent's frames for one of a child's, with its offset as pinned or as stated."""
+        for sign in child.signs(child.leans(frame[None])[0]):
+            offsets = list(dict.fromkeys(reversed(child.plain_offsets(sign))))
+            if child.type == "slide":  # Let it take up the shift along its axis.
+                above = self.pairing.frames[child.link_a.parent][0]
+                offsets.insert(0, child.seating(above).offset_of(frame, sign))
+            for offset in offsets:
+                yield child.parent_frames(frame, sign, offset)
+
+    def _with_proposals(self, link: Counterparts, frames: Array) -> Array:
+        """Unless one of these frames fits in full, add those that the landmarks suggest."""
+        content, outlook = self.scores(link, frames)
+        if (content + outlook).min() < story.WITHIN_TOLERANCE:
+            return frames
+        guesses = np.array(self.pairing.frames[link.a])
+        signs = np.where(link.leans(guesses) < 0, -1, 1)
+        found = [frames]
+        for sign in dict.fromkeys(signs.tolist()):
+            registration = self._registration(link, sign)
+            aligned = _aligned(link, guesses[signs == sign][:_PROPOSED])
+            proposals = [] if link.type == "slide" else [registration.proposals(aligned[0])]
+            if link.type != "hinge":
+                nearly = [*aligned, frames[(content + outlook).argmin()]]
+                proposals += [registration.proposals(guess, follow=True) for guess in nearly]
+            found.append(self._closing(link, np.concatenate(proposals)))
+        frames = np.concatenate(found)
+        has_one_body = link.is_weighed and link.moments_gap < link.tolerance
+        if has_one_body and link.type != "free" and link.body_edits(frames).min() > story.CLOSE:
+            # The joint may be what was edited, so let the body alone place the frame.
+            proposals_of_body = self._registration(link, 1).unjointed().proposals(guesses[0])
+            frames = np.concatenate([frames, self._closing(link, proposals_of_body)])
+        return _unique(frames)
+
+    def _closing(self, link: Counterparts, frames: Array) -> Array:
+        """The frames that fit the best: in all, for the children alone, and for the content."""
+        content, outlook = self.scores(link, frames)
+        plainness = np.abs(frames - EYE4).sum(axis=(1, 2))
         chosen: list[int] = []
-        for first in (KINEMATICS, INERTIA, PARTS):
-            if first != KINEMATICS and (
-                not np.ptp(opened[first]) or (count == 1 and first == PARTS)
-            ):
-                continue
-            keys = [
-                opened[first],
-                opened[KINEMATICS],
-                opened[INERTIA],
-                opened[PARTS],
-                misfits,
-                moved,
-            ]
-            order = np.lexsort(keys[::-1])
-            order = order[opened[first][order] == opened[first][order[0]]]
-            chosen += distinct(frames, order, registration.reach, 0.3, count)
-        if count > 1:
-            chosen.append(int(np.lexsort([moved, misfits])[0]))
-        return [frames[n] for n in dict.fromkeys(chosen)]
+        for lengths in (content + outlook, outlook, content):
+            order = np.lexsort([plainness, (content + outlook).round(4), lengths.round(2)])
+            order = order[lengths[order] < lengths[order[0]] + story.CLOSE]
+            chosen += distinct(frames, order, link.length, _APART, _PROPOSED)
+        return frames[list(dict.fromkeys(chosen))]
 
-    def _open(self, registration: Registration, distances: Array) -> Array:
-        """By evidence and frame, how many landmarks are not carried across."""
-        is_open = distances > CLOSED * self.problem.tolerance
-        return (registration.evidence == np.arange(len(Evidence))[:, None]).astype(int) @ is_open.T
 
-    def _measure(self, a: int, candidates: list[Candidate]) -> None:
-        registration = self._registration(a, candidates[0].sign)
-        distances = registration.distances(np.array([candidate.frame for candidate in candidates]))
-        opened, astray = self._open(registration, distances), np.zeros(len(candidates), dtype=bool)
-        for evidence, slack in ((KINEMATICS, _ASTRAY_KINEMATICS), (INERTIA, _ASTRAY_INERTIA)):
-            misfits = registration.misfit(distances, evidence)
-            is_far = misfits > _ASTRAY_FACTOR * misfits.min() + slack
-            if evidence == INERTIA and (self.zeros_are_kept or not self.problem.a.children[a]):
-                is_far &= False
-            astray |= is_far
-        if INERTIA in registration.evidence:
-            astray &= opened[INERTIA] > 0
-        is_axis = (registration.evidence == KINEMATICS) & ~registration.a.places
-        tilts = np.minimum(distances[:, is_axis], 1.0).max(axis=1, initial=0.0)
-        astray |= (tilts > _TILTED) & (tilts.min() < _ROUNDED)
-        misfits = registration.misfit(distances, KINEMATICS, INERTIA, HINT)
-        for n, candidate in enumerate(candidates):
-            candidate.open, candidate.misfit = tuple(opened[:, n].tolist()), float(misfits[n])
-            candidate.astray = bool(astray[n])
+def _unique(frames: Array) -> Array:
+    """The first of each set of equal frames, in their order."""
+    firsts: dict[bytes, int] = {}
+    for number, rounded in enumerate(frames.round(_DECIMALS) + 0.0):
+        firsts.setdefault(rounded.tobytes(), number)
+    return frames[list(firsts.values())]
+
+
+def _aligned(link: Counterparts, frames: Array) -> Array:
+    """The nearest frames that carry A's axis onto B's, and A's anchor onto B's axis."""
+    aligned, axis = frames.copy(), link.link_b.axis
+    if link.is_scalar:
+        for frame, lean in zip(aligned, link.leans(frames).tolist(), strict=True):
+            if abs(lean) < 1 - 1e-14:
+                carried = frame[:3, :3] @ link.link_a.axis
+                turn = spatial.rotation_between(carried, -axis if lean < 0 else axis)
+                frame[:3, :3] = turn @ frame[:3, :3]
+    if link.type in ("hinge", "ball"):
+        aligned[:, :3, 3] = (frames[:, :3, 3] @ axis)[:, None] * axis
+    return aligned
+
+
+def _mixed(frames: Array, other: Array) -> list[Array]:
+    """The turns of these frames with the shift of another, and its turn with the first's shift.
+
+    A joint that moved along its axis spoils only a shift, and so does a centre of mass.
+    """
+    shifted, turned = frames.copy(), other.copy()
+    shifted[:, :3, 3], turned[:3, 3] = other[:3, 3], frames[0, :3, 3]
+    return [shifted, turned[None]]
+
+
+def _centred(link: Counterparts, frames: Array) -> Array:
+    """The same turns, shifted so that the centres of mass meet. A free link may keep its frame."""
+    inertia_a, inertia_b = link.link_a.inertia, link.link_b.inertia
+    centred = frames.copy() if inertia_a.mass and inertia_b.mass else frames[:0]
+    centred[:, :3, 3] = inertia_b.com - centred[:, :3, :3] @ inertia_a.com
+    if link.type in ("free", "ball"):
+        return np.concatenate([centred, spatial.pose(EYE3)[None]])
+    return centred

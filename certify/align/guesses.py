@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from certify import spatial
-from certify.align.candidates import CLOSED
+from certify.align.counterparts import CLOSED
 from certify.align.joints import Seating
 from certify.align.registration import Evidence
 from certify.align.rough import RoughSearch
@@ -25,27 +25,19 @@ _NUDGE = 0.1
 _AT_PIN = 2
 
 
-def guesses(
-    rough: RoughSearch, witness: Witness, rivals: list[Witness]
-) -> dict[int, tuple[str, ...]]:
-    """For links of A, which of `sign` and `zero` are guesses. `rivals` are equally good maps."""
-    problem, found = rough.problem, {}
+def unsettled(rough: RoughSearch, witness: Witness) -> dict[int, set[str]]:
+    """For links of A, which of `sign` and `zero` nothing that agrees speaks for."""
+    problem, found = rough.problem, dict[int, set[str]]()
     for a, entry in witness.links.items():
-        link, other = problem.a.links[a], problem.b.links[entry.b]
-        if not link.is_scalar or link.type != other.type:
+        link_a, link_b = problem.a.links[a], problem.b.links[entry.b]
+        if not link_a.is_scalar or link_a.type != link_b.type:
             continue
-        above = witness.links[link.parent].b_from_a
-        seating = Seating(link, other, above @ link.parent_from_link, other.parent_from_link)
-        is_contested = not problem.are_namesakes(a, entry.b) and any(
-            rival.links[a].sign != entry.sign for rival in rivals
-        )
-        words = []
-        if problem.given_sign(a) is None and (entry.sign * seating.lean < _ASKEW or is_contested):
-            words.append("sign")
+        pose_a = witness.links[link_a.parent].b_from_a @ link_a.parent_from_link
+        lean = Seating(link_a, link_b, pose_a, link_b.parent_from_link).lean
+        if problem.given_sign(a) is None and entry.sign * lean < _ASKEW:
+            found.setdefault(a, set()).add("sign")
         if not _zero_is_settled(rough, witness, a):
-            words.append("zero")
-        if words:
-            found[a] = tuple(words)
+            found.setdefault(a, set()).add("zero")
     return found
 
 

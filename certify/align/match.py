@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from certify.align import doubts, extras, parts, rearranging
+from certify.align import doubts, extras, parts, rearranging, story
 from certify.align.exact import Attempt, exact
 from certify.align.extras import Extras
-from certify.align.nearest import MAX_PAIRINGS, Nearest, nearest
+from certify.align.holding import lined_up
+from certify.align.nearest import Nearest, lengths, likely_pairings, nearest, ranked
 from certify.align.pairings import Pairing, poorly_paired
 from certify.align.problem import Problem
 from certify.align.rough import RoughSearch
@@ -54,6 +55,7 @@ def match(problem: Problem, every_layer: tuple[Layer, ...] = ()) -> Alignment:
         return _counted(problem.comparison(witness), attempt)
 
     found, views = _nearest(wider, attempt.pair.witness if attempt else None)
+    found = ranked(found, problem.layers)
     pair, failures = found.pair, found.failures
     if wider is not problem:
         narrow = replace(problem, a=pair.a, b=pair.b)
@@ -63,10 +65,14 @@ def match(problem: Problem, every_layer: tuple[Layer, ...] = ()) -> Alignment:
     if failures and pair.a is problem.a and pair.b is problem.b:
         doubt = doubts.reason_to_doubt(problem, attempt, failures)
     guesses = {
-        views.a.as_read(Ref("joint", index)).number: words for index, words in found.guesses.items()
+        views.a.as_read(Ref("joint", index)).number: tuple(sorted(words))
+        for index, words in sorted(found.guesses.items())
     }
     symmetries = 1 + len(found.rivals)
-    return Alignment(views.a, views.b, pair, guesses, symmetries, symmetries <= 2, doubt)
+    charged_to = {} if views.a.extra or views.b.extra else found.charged_to
+    return Alignment(
+        views.a, views.b, pair, guesses, symmetries, symmetries <= 2, doubt, charged_to
+    )
 
 
 def completed(problem: Problem, witness: Witness) -> Alignment:
@@ -92,13 +98,16 @@ def _natural(wider: Problem, attempt: Attempt) -> Witness:
         pairings = _whole_pairings(rough)
         links = nearest(rough, pairings, attempt.pair.witness).pair.witness.links
     pair, _ = parts.completed(problem, Witness(links))
-    return attempt.pair.witness if audit(pair, problem.tolerance).failures else pair.witness
+    if not audit(pair, problem.tolerance).failures:
+        return pair.witness
+    nearby = exact(replace(problem, near=Witness(links)))
+    return (nearby if nearby and nearby.holds else attempt).pair.witness
 
 
 def _whole_pairings(rough: RoughSearch) -> list[Pairing]:
     """Those that leave no link out."""
     counts = {len(rough.problem.a.links), len(rough.problem.b.links)}
-    return [own for own in rough.pairings(MAX_PAIRINGS) if counts == {len(own.partners)}]
+    return [pairing for pairing in likely_pairings(rough) if counts == {len(pairing.partners)}]
 
 
 def _nearest(problem: Problem, seed: Witness | None) -> tuple[Nearest, Views]:
@@ -106,9 +115,26 @@ def _nearest(problem: Problem, seed: Witness | None) -> tuple[Nearest, Views]:
     if seed:
         return nearest(rough, _whole_pairings(rough), seed), views
     rough, views = _best_arrangement(rough, views)
-    options = [_with_extras(rough, pairing) for pairing in ways_to_leave_out(_reopened(rough))]
-    found, shared = min(options, key=lambda option: option[0].standing)
+    ways = ways_to_leave_out(_reopened(rough))
+    whole = _whole_pairings(rough)[:1]
+    if whole and all(len(way.partners) < len(whole[0].partners) for way in ways):
+        ways += whole
+    options = [_with_extras(rough, pairing) for pairing in ways]
+    found, shared = _shortest(options)
     return found, Views(views.a.followed_by(shared.a), views.b.followed_by(shared.b))
+
+
+def _shortest(options: list[tuple[Nearest, Views]]) -> tuple[Nearest, Views]:
+    """A joint that is left out counts as an edit, and as much again as those that are compared."""
+    stories = lengths([found for found, _ in options])
+    a_link = min(
+        x / len(found.pairing.partners) for x, (found, _) in zip(stories, options, strict=True)
+    )
+    totals = [
+        length + (story.EXTRA_JOINT + a_link) * (len(views.a.extra) + len(views.b.extra)) / 2
+        for length, (_, views) in zip(stories, options, strict=True)
+    ]
+    return options[totals.index(min(totals))]
 
 
 def _reopened(rough: RoughSearch) -> RoughSearch:
@@ -132,8 +158,12 @@ def _with_extras(rough: RoughSearch, pairing: Pairing) -> tuple[Nearest, Views]:
         found = nearest(rough, _whole_pairings(rough) or [pairing])
         return found, Views(View.of(problem.a), View.of(problem.b))
     found, views = _without_extras(problem, pairing, sides)
-    if extras.solve_positions(*sides, found.pair.witness, problem.tolerance):
-        return _without_extras(problem, pairing, sides)
+    links = Alignment(views.a, views.b, found.pair).witness.links
+    if moved := lined_up(sides, links, pairing.frames, problem.tolerance):
+        closer, closer_views = _without_extras(problem, pairing, moved)
+        as_written, as_moved = lengths([found, closer])
+        if as_moved < as_written - story.CLOSE:
+            return closer, closer_views
     return found, views
 
 

@@ -3,28 +3,39 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from certify.align import couplings, likeness, parts
+import numpy as np
+
+from certify.align import couplings, likeness, parts, story
 from certify.align.candidates import Candidates
-from certify.align.cost import Cost, fault_of
+from certify.align.counterparts import Counterparts
 from certify.align.exact import exact
-from certify.align.guesses import guesses
-from certify.align.joints import Seating
+from certify.align.guesses import unsettled
 from certify.align.pairings import Pairing
 from certify.align.problem import Problem
 from certify.align.rough import RoughSearch
-from certify.align.settling import settled
+from certify.align.settling import Settled, settled
+from certify.align.story import Conventions
 from certify.core.gauge.witness import Witness
 from certify.core.kernel.comparison import Comparison
 from certify.core.kernel.obligations import Finding, audit
 from certify.core.model.invariants import first_differing
 from certify.core.model.layers import RANKED, Layer
 
-#: How many pairings that look about equally right are each settled and judged.
-MAX_PAIRINGS = 8
+#: How many pairings that look about equally right are each settled, and with how many links in all.
+_MAX_PAIRINGS, _MAX_LINKS = 8, 400
+
+#: The kernel judges those whose stories seem to be within this many edits of the shortest.
+_WORTH_JUDGING = 4.0
+
+#: What a joint that is paired with one of another name counts for, where most keep their names
+#: and where they do not.
+_RENAMED, _RENAMED_ANYWAY, _NAMES_ARE_KEPT = 0.25, 0.002, 0.4
+
+#: Faults that differ by less than this many edits are as few.
+_AS_FEW = 0.05
 
 #: How many sets of offsets that would mend a coupling are tried.
 _MAX_MENDS = 3
@@ -35,137 +46,177 @@ class Nearest:
     """A map with its failures.
 
     Attributes:
-        misfit: As in `Cost`.
-        rivals: Maps that pair other links, and do as well.
+        rivals: Maps that pair other links, and whose faults are about as few.
+        charged_to: As in `Alignment`.
     """
 
     rough: RoughSearch
     pairing: Pairing
     pair: Comparison
     failures: list[Finding]
-    misfit: float
-    rivals: tuple[Witness, ...] = ()
+    prices: Conventions
+    contested: dict[int, set[str]] = field(default_factory=dict)
+    rivals: tuple[Nearest, ...] = ()
+    charged_to: dict[Layer, Layer] = field(default_factory=dict)
 
     @cached_property
-    def faults(self) -> Counter[Layer]:
-        """How many things differ in each layer."""
-        things = {(f.a, f.b, *fault_of(f.gap)) for f in self.failures}
-        return Counter(layer for _, _, layer, _ in things)
+    def faults(self) -> float:
+        """The length of the story, without its conventions."""
+        return story.faults_length(self.pair, self.failures)
 
-    @property
-    def standing(self) -> tuple[list[bool], Cost]:
-        """Which layers differ, in their order, and then by how much."""
-        return [layer in self.faults for layer in RANKED], Cost.of(self.faults)
+    @cached_property
+    def changes(self) -> Conventions:
+        signs = zeros = frames = 0.0
+        for a, entry in self.pair.witness.links.items():
+            link = Counterparts(self.rough.problem, a, entry.b)
+            signs += entry.sign < 0
+            zeros += entry.offset not in (0.0, link.written_offset(entry.sign))
+            frames += link.moves_frame(entry.b_from_a[None])[0]
+        return Conventions(signs, zeros, frames)
 
-    @property
-    def preference(self) -> tuple[float, float]:
-        """Among maps of one standing: the one that keeps names, then the one that fits best."""
+    @cached_property
+    def names_kept(self) -> float:
+        """How many joints keep their names. One that keeps half its words counts as a half."""
         partners = self.pairing.partners.items()
-        named_alike = sum(likeness.of_names(self.rough.problem, a, b) for a, b in partners)
-        return -round(named_alike, 6), round(self.misfit, 3)
+        return sum(likeness.of_names(self.rough.problem, a, b) for a, b in partners if a)
+
+    @property
+    def failing_layers(self) -> set[Layer]:
+        return {failure.gap.layer for failure in self.failures}
 
     @cached_property
-    def guesses(self) -> dict[int, tuple[str, ...]]:
-        return guesses(self.rough, self.pair.witness, list(self.rivals))
+    def guesses(self) -> dict[int, set[str]]:
+        """For links of A, which of `sign` and `zero` are guesses."""
+        found = unsettled(self.rough, self.pair.witness)
+        for a, words in self.contested.items():
+            found.setdefault(a, set()).update(words)
+        return found
+
+
+def lengths(maps: list[Nearest]) -> list[float]:
+    """The lengths of rival stories, at one price for each convention."""
+    prices = Conventions(*np.max([found.prices for found in maps], axis=0))
+    joints = max(len(found.pairing.partners) for found in maps) - 1
+    keeps_names = max(found.names_kept for found in maps) > _NAMES_ARE_KEPT * joints
+    name = _RENAMED if keeps_names else _RENAMED_ANYWAY
+    return [
+        round(found.faults + found.changes.length(prices) + name * (joints - found.names_kept), 6)
+        for found in maps
+    ]
+
+
+def likely_pairings(rough: RoughSearch) -> list[Pairing]:
+    return rough.pairings(max(1, min(_MAX_PAIRINGS, _MAX_LINKS // len(rough.problem.a.links))))
 
 
 def nearest(rough: RoughSearch, pairings: list[Pairing], seed: Witness | None = None) -> Nearest:
-    """The best map with one of these pairings, or with that of a `seed` whose frames are tried.
-
-    A layer is blamed only if no map lets it agree together with the layers before it.
-    """
-    found = [_judged(Candidates(rough, pairing)) for pairing in pairings]
+    """The map with the shortest story: with one of these pairings, or with that of a `seed`."""
     if seed:
-        found += _from_seed(rough, pairings, seed)
-    best = _best(found)
-    problem, agreed, all_agree = rough.problem, list[Layer](), True
-    for layer in (layer for layer in RANKED if layer in problem.layers):
-        if layer in best.faults and (holding := _holding(problem, (*agreed, layer), best)):
-            found += _from_seed(rough, pairings, holding, is_binding=all_agree)
-            best = _best(found)
-        if layer not in best.faults:
-            agreed.append(layer)
-        elif layer == Layer.KINEMATICS:
-            break
-        all_agree &= layer in agreed
-    return _with_couplings_mended(best)
+        pairings = [*pairings, _pairing_of(seed)]
+    maps = [settled(Candidates(rough, pairing)) for pairing in pairings]
+    shortest = min(found.length for found in maps)
+    judged = [
+        _judged(rough, pairing, found)
+        for pairing, found in zip(pairings, maps, strict=True)
+        if found.length < shortest + _WORTH_JUDGING
+    ]
+    if seed:
+        judged.append(_with_witness(judged[0], seed))
+    return _with_couplings_mended(_best(judged))
 
 
-def _holding(problem: Problem, layers: tuple[Layer, ...], best: Nearest) -> Witness | None:
-    """A map near the best one, under which these layers agree."""
-    if first_differing(problem.a, problem.b, layers, problem.tolerance):
-        return None
-    attempt = exact(replace(problem, layers=layers, near=best.pair.witness))
-    return attempt.pair.witness if attempt and attempt.holds else None
+def _pairing_of(witness: Witness) -> Pairing:
+    partners = {a: entry.b for a, entry in witness.links.items()}
+    return Pairing(partners, {a: [entry.b_from_a] for a, entry in witness.links.items()})
 
 
-def _best(found: list[Nearest]) -> Nearest:
-    best = min(found, key=lambda own: (own.standing, own.preference))
-    equals = {
-        tuple(sorted(own.pairing.partners.items())): own.pair.witness
-        for own in found
-        if own.standing == best.standing and own.pairing.partners != best.pairing.partners
-    }
-    return replace(best, rivals=tuple(equals.values()))
+def _judged(rough: RoughSearch, pairing: Pairing, found: Settled) -> Nearest:
+    pair, _ = parts.completed(rough.problem, found.witness)
+    failures = audit(pair, rough.problem.tolerance).failures
+    return Nearest(rough, pairing, pair, failures, found.prices, found.contested)
 
 
-def _judged(candidates: Candidates) -> Nearest:
-    witness, cost = settled(candidates)
-    return _audited(candidates.rough, candidates.pairing, witness, cost.misfit)
+def _with_witness(found: Nearest, witness: Witness) -> Nearest:
+    links = Witness(witness.links)
+    return _judged(found.rough, _pairing_of(links), Settled(links, 0.0, found.prices, {}))
 
 
-def _audited(rough: RoughSearch, pairing: Pairing, witness: Witness, misfit: float) -> Nearest:
-    pair, _ = parts.completed(rough.problem, witness)
-    return Nearest(rough, pairing, pair, audit(pair, rough.problem.tolerance).failures, misfit)
+def _best(maps: list[Nearest]) -> Nearest:
+    """The map with the shortest story. What a close story has otherwise is contested."""
+    ranked = sorted(zip(lengths(maps), maps, strict=True), key=lambda entry: entry[0])
+    (shortest, best), rivals = ranked[0], dict[object, Nearest]()
+    contested = {a: set(words) for a, words in best.contested.items()}
+    for length, other in ranked[1:]:
+        if other.pairing.partners == best.pairing.partners:
+            continue
+        if abs(other.faults - best.faults) < _AS_FEW:
+            rivals.setdefault(frozenset(other.pairing.partners.items()), other)
+        if length < shortest + story.CLOSE:
+            is_symmetry = abs(other.faults - best.faults) < 1e-3
+            for a, words in _departures(best.pair, other.pair, is_symmetry).items():
+                contested.setdefault(a, set()).update(words)
+    return replace(best, contested=contested, rivals=tuple(rivals.values()))
 
 
-def _from_seed(
-    rough: RoughSearch, pairings: list[Pairing], seed: Witness, is_binding: bool = True
-) -> list[Nearest]:
-    """The seed settled anew; and as it is, in case settling loses what it had.
-
-    Args:
-        is_binding: It ignores no layer that ranks before those that it lets agree. Otherwise it
-            stands only if its pairing and its frames look about right.
-    """
-    partners = {a: entry.b for a, entry in seed.links.items()}
-    pairing = next((known for known in pairings if known.partners == partners), None)
-    if pairing is None and not is_binding:
-        return []
-    pairing = pairing or Pairing(partners, {a: [own.b_from_a] for a, own in seed.links.items()})
-    candidates = Candidates(rough, pairing, seed, trusts_seed=is_binding)
-    found = [_judged(candidates)]
-    if not candidates.seed_strays:
-        found.append(_audited(rough, pairing, Witness(seed.links), float("inf")))
+def _departures(best: Comparison, other: Comparison, is_symmetry: bool) -> dict[int, set[str]]:
+    """What another map has otherwise. Under a symmetry, either partner is right."""
+    found = {}
+    for a, entry in best.witness.links.items():
+        if best.a.links[a].is_scalar:
+            if entry.b != other.witness.links[a].b and not is_symmetry:
+                found[a] = {"sign", "zero"}
+            elif entry.b == other.witness.links[a].b and entry.sign != other.witness.links[a].sign:
+                found[a] = {"sign"}
     return found
 
 
 def _with_couplings_mended(best: Nearest) -> Nearest:
     """Where a zero is a guess, let a tendon or an equality settle it."""
-    if not best.faults.keys() & {Layer.CONSTRAINTS, Layer.ACTUATION}:
+    if best.failing_layers.isdisjoint({Layer.CONSTRAINTS, Layer.ACTUATION}):
         return best
     problem = best.rough.problem
+    if not problem.a.tendons and not problem.a.equalities:
+        return best
     free = {a for a, words in best.guesses.items() if "zero" in words}
     mends = couplings.mending_offsets(best.pair, best.failures, free, problem.tolerance)
     for offsets in itertools.islice(mends, _MAX_MENDS):
-        pinned = {problem.a.links[a].joint.name: offset for a, offset in offsets.items()}
-        given = replace(problem.given, offsets=problem.given.offsets | pinned)
-        for seed in (best.pair.witness, _with_parents_moved(best.pair, offsets)):
-            found = _judged(Candidates(best.rough.under(given), best.pairing, seed))
-            if found.standing < best.standing:
-                return replace(found, rivals=best.rivals)
+        rough = best.rough.with_couplings(offsets)
+        pairing = _pairing_of(best.pair.witness)
+        found = _judged(rough, pairing, settled(Candidates(rough, pairing)))
+        if found.faults < best.faults - story.CLOSE:
+            return replace(found, rivals=best.rivals)
     return best
 
 
-def _with_parents_moved(pair: Comparison, offsets: dict[int, float]) -> Witness:
-    """The map in which new offsets move the frames of the joints' parents, and not their own."""
-    links = dict(pair.witness.links)
-    for a, offset in sorted(offsets.items(), reverse=True):
-        link, entry = pair.a.links[a], links[a]
-        other, above = pair.b.links[entry.b], links[link.parent]
-        own = above.b_from_a @ link.parent_from_link
-        seating = Seating(link, other, own, other.parent_from_link)
-        frame = seating.parent_frame(entry.b_from_a, entry.sign, offset)
-        links[a] = entry._replace(offset=offset)
-        links[link.parent] = above._replace(b_from_a=frame)
-    return Witness(links)
+def ranked(best: Nearest, layers: tuple[Layer, ...]) -> Nearest:
+    """Let the layers agree in their order, as far as any map allows.
+
+    A map that lets one more layer agree is taken unless its story is longer and has new faults.
+    Then the shorter story stays, and its faults in that layer are charged to a later one.
+    """
+    order = [layer for layer in RANKED if layer in layers]
+    holding = best
+    for count, layer in enumerate(order, 1):
+        if layer in holding.failing_layers:
+            witness = _holding(best.rough.problem, tuple(order[:count]), best.pair.witness)
+            if witness is None:
+                order = order[: count - 1]
+                break
+            holding = _with_witness(best, witness)
+    if holding is best:
+        return best
+    known = set(map(story.fault_of, best.failures))
+    new = {f.gap.layer for f in holding.failures if story.fault_of(f) not in known}
+    length_of_best, length_of_holding = lengths([best, holding])
+    later = [layer for layer in RANKED if layer in new and layer in layers]
+    if not later or length_of_holding < length_of_best + _AS_FEW:
+        return replace(holding, rivals=best.rivals)
+    return replace(best, charged_to={x: later[0] for x in order if x in best.failing_layers})
+
+
+def _holding(problem: Problem, layers: tuple[Layer, ...], near: Witness) -> Witness | None:
+    """A map near another one, under which these layers agree."""
+    if first_differing(problem.a, problem.b, layers, problem.tolerance):
+        return None
+    attempt = exact(replace(problem, layers=layers, near=near))
+    return attempt.pair.witness if attempt and attempt.holds else None

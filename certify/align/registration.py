@@ -17,10 +17,13 @@ from certify.core.model.mechanism import Mechanism
 from certify.spatial import EYE3, Array
 
 #: A link keeps this many landmarks, the kinematic ones first.
-_MAX_MARKS = 72
+_MAX_MARKS = 120
 
 #: An arm shorter than this, relative to the link, gives no direction.
 _BLUNT = 1e-3
+
+#: Arms whose lengths differ by less than this share are hardly that alike by chance.
+_AS_LONG = 1e-4
 
 #: Axes closer than this sine to parallel have no well-defined common normal.
 _PARALLEL = 0.05
@@ -69,10 +72,13 @@ def _evidence(mark: Landmark) -> Evidence:
 
 
 def _is_part(mark: Landmark) -> bool:
-    """A mesh's tips are left out: they are many, and of use only where all else fits."""
+    """A mesh's tips are left out: they are many, and of use only where all else fits. So are
+    the places of loads, which only repeat the inertia.
+    """
     if mark.child or not isinstance(mark.label, tuple):
         return False
-    return mark.label[0] != "inertia" and mark.label[-1] != "tip"
+    owner = mark.label[0][0] if isinstance(mark.label[0], tuple) else mark.label[0]
+    return owner not in ("inertia", "load") and mark.label[-1] != "tip"
 
 
 def _feet(mechanism: Mechanism, index: int) -> Iterator[Landmark]:
@@ -114,6 +120,10 @@ class Registration:
         (self.a, self.evidence), self.b = own, theirs
         self.type, self.axes, self.scale = type_, axes, scale
         self._pairs = np.argwhere(self.a.labels[:, None] == self.b.labels).reshape(-1, 2)
+
+    def unjointed(self) -> Registration:
+        """The same search, as if the link had no joint to keep its axis and anchor in place."""
+        return Registration((self.a, self.evidence), self.b, "free", None, self.scale)
 
     @cached_property
     def reach(self) -> float:
@@ -211,10 +221,15 @@ class Registration:
         )
         is_direction = ~self.a.places[pairs[usable, 0]]
         worth = np.minimum(shorter[usable], 1.0) * (shorter[usable] / longer[usable]) ** 4
-        worth *= np.where(is_direction, 1.0, 0.9)
+        is_as_long = longer[usable] - shorter[usable] < _AS_LONG * longer[usable]
+        worth *= np.where(is_direction, 1.0, np.where(is_as_long, 2.0, 0.9))
+        # An arm that has few counterparts is sure to meet the right one soon.
+        worth /= np.sqrt(np.bincount(pairs[usable, 0])[pairs[usable, 0]])
         chosen: dict[bytes, int] = {}
-        for n in np.argsort(-worth, kind="stable")[: 8 * count].tolist():
-            chosen.setdefault((np.outer(own[n], theirs[n]).round(7) + 0.0).tobytes(), n)
+        order = np.argsort(-worth, kind="stable")[: 8 * count]
+        products = (own[order, :, None] * theirs[order, None, :]).round(7) + 0.0
+        for n, product in zip(order.tolist(), products, strict=True):
+            chosen.setdefault(product.tobytes(), n)
         kept = list(chosen.values())[:count]
         return own[kept], theirs[kept]
 

@@ -13,7 +13,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from certify.align import likeness
-from certify.align.given import Given
 from certify.align.joints import Seating
 from certify.align.pairings import Branch, Option, Pairing, Placing, best_pairings, margin
 from certify.align.problem import Problem
@@ -109,10 +108,10 @@ class RoughSearch:
     def pairings(self, limit: int) -> list[Pairing]:
         return best_pairings(self.root, limit)
 
-    def under(self, given: Given) -> RoughSearch:
-        """This search, for a problem in which more offsets are given."""
+    def with_couplings(self, offsets: dict[int, float]) -> RoughSearch:
+        """This search, for a problem in which couplings ask for these offsets."""
         other = copy.copy(self)
-        other.problem = replace(self.problem, given=given)
+        other.problem = replace(self.problem, coupled=offsets)
         return other
 
     def registration(self, a: int, b: int, sign: int, with_parts: bool = False) -> Registration:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from certify.align import rearranging
-from certify.align.nearest import MAX_PAIRINGS
+from certify.align.nearest import likely_pairings
 from certify.align.pairings import Pairing
 from certify.align.rough import RoughSearch
 from certify.core.model.mechanism import Mechanism
@@ -46,7 +46,7 @@ class _Suspect(NamedTuple):
 
 def ways_to_leave_out(rough: RoughSearch) -> list[Pairing]:
     """The best pairing, and those of its size that take other joints for the extra ones."""
-    plain = _Search(rough.gain, rough.pairings(MAX_PAIRINGS))
+    plain = _Search(rough.gain, likely_pairings(rough))
     searches = [plain, *_with_one_held(rough, plain.pairings[0])]
     searches.sort(key=lambda search: -search.gain)
     best, found = searches[0], dict[object, Pairing]()
@@ -100,6 +100,6 @@ def _renumbered(rough: RoughSearch, own: list[int], theirs: list[int]) -> _Searc
             {own[a]: theirs[b] for a, b in pairing.partners.items()},
             {own[a]: frames for a, frames in pairing.frames.items()},
         )
-        for pairing in rough.pairings(MAX_PAIRINGS)
+        for pairing in likely_pairings(rough)
     ]
     return _Search(rough.gain, pairings)

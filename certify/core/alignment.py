@@ -23,6 +23,7 @@ from certify.core.gauge import apply
 from certify.core.gauge.map import JointMap
 from certify.core.gauge.witness import LinkMap, PartMap, Witness
 from certify.core.kernel.comparison import Comparison
+from certify.core.model.layers import Layer
 from certify.core.model.link import Link
 from certify.core.model.mechanism import OPTIONS, Mechanism
 from certify.core.model.part import Part, Ref
@@ -129,6 +130,9 @@ class Alignment:
         symmetries: How many discrete maps do as well, this one included.
         symmetries_complete: False if there were too many to try, so that there may be more.
         doubt: Why a map might exist although this one fails.
+        charged_to: For a layer in which this map fails although another lets it agree, the later
+            layer in which that other map fails instead. One moved joint is a shorter story than a
+            moved body with all its shapes, even where kinematics alone cannot see the move.
     """
 
     a: View
@@ -138,6 +142,7 @@ class Alignment:
     symmetries: int = 1
     symmetries_complete: bool = True
     doubt: str | None = None
+    charged_to: Mapping[Layer, Layer] = field(default_factory=dict)
 
     @staticmethod
     def of(pair: Comparison) -> Alignment:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -94,6 +95,8 @@ class Case:
             fields["joints"] = alignment.joints
             fields["guesses"] = {links[a].joint.name: how for a, how in alignment.guesses.items()}
             fields["changes"] = tuple(changes(self.pair, alignment.joints, self.gauge))
+            in_full = changes(self.pair, alignment.joints, self.gauge, most=sys.maxsize)
+            fields["changes_in_full"] = tuple(in_full)
         return fields
 
 

@@ -17,6 +17,9 @@ Pins = dict[str, float]
 #: The pin of a joint that is not a hinge or slide, and whose pose as written is physical.
 WRITTEN = "written"
 
+#: Begins the name of a pin that is the one finite end of a range.
+END_OF = "end of"
+
 #: An end this far from zero is a way of writing "no limit", and pins nothing.
 _ENDLESS = 3e3
 
@@ -67,4 +70,4 @@ def _middle(name: str, points: Numbers | None) -> Pins:
     finite = [point for point in points or () if abs(point) < _ENDLESS]
     if not points or not finite:
         return {}
-    return {name if len(finite) == len(points) else f"end of {name}": sum(finite) / len(finite)}
+    return {name if len(finite) == len(points) else f"{END_OF} {name}": sum(finite) / len(finite)}
