@@ -29,7 +29,9 @@ def _hangs_on_a_body(body):
 def _step(random, length):
     """A step along one coordinate, as an author would make it, or in any direction."""
     size = length * random.choice([0.02, 0.1, 0.5])
-    return size * (np.eye(3)[random.integers(3)] if random.random() < 0.6 else random.normal(size=3))
+    return size * (
+        np.eye(3)[random.integers(3)] if random.random() < 0.6 else random.normal(size=3)
+    )
 
 
 def _turned(quaternion, random):
@@ -124,7 +126,9 @@ def pair_of(seed, folder, robots):
     Path(folder, "edited.xml").write_text(text_of(spec))
     a, b = load(Path(folder, "a.xml")), load(Path(folder, "edited.xml"))
     links = {}
-    for index, (link_a, link_b) in enumerate(zip(a.mechanism.links, b.mechanism.links, strict=True)):
+    for index, (link_a, link_b) in enumerate(
+        zip(a.mechanism.links, b.mechanism.links, strict=True)
+    ):
         links[index] = LinkMap(index, np.eye(4))
         links[index].b_from_a[:3, 3] = link_a.anchor_in_body - link_b.anchor_in_body
     if random.random() < 2 / 3:
