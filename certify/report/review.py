@@ -140,7 +140,7 @@ def _body(review: Review, robot: Reviewed, limit: int) -> Iterator[str]:
         yield str(robot.error)
     if robot.report is not None:
         limit = sys.maxsize if _is_accepted(robot) else limit
-        yield from terminal.lines(robot.report, limit, every_change=True)
+        yield from terminal.lines(robot.report, limit, every_change=not robot.against)
         yield from terminal.forbidden(robot.report, _fail_on(review, robot))
     if robot.status == "removed" and robot.exit_code:
         yield "failed       no robot may be removed"

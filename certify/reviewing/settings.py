@@ -128,15 +128,14 @@ def _as_it_was(past: Past, today: Json) -> tuple[Json, list[str]]:
         then = _read(past.locate(past.top / NAME))
     except FileError as error:
         return {}, [f"{NAME} was unusable at {past.revision}, so the defaults count: {error.cause}"]
-    changes = [
-        f"{name} was {_shown(then.get(name))} and is {_shown(today.get(name))}"
-        for name in {**then, **today}
-        if then.get(name) != today.get(name)
-    ]
-    if not changes:
+    names = [name for name in {**then, **today} if then.get(name) != today.get(name)]
+    if not names:
         return then, []
-    effect = "A setting that lets more pass counts only in reviews against a later revision"
-    return then, [f"{NAME} changed: {'; '.join(changes)}. {effect}"]
+    changes = (f"{x} was {_shown(then.get(x))} and is {_shown(today.get(x))}" for x in names)
+    note = f"{NAME} changed: {'; '.join(changes)}"
+    if names != ["accept"]:
+        note += ". What is stricter counts now, and the rest once this change is in the revision"
+    return then, [note]
 
 
 def _shown(value: object) -> str:

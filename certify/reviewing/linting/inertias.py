@@ -61,7 +61,9 @@ def faults(description: Description) -> Iterator[Fault]:
 
 def _is_minor(piece: Inertia, link: Inertia, total: float) -> bool:
     """Whether a body is a marker or a sensor, welded to a link that is sound with or without it."""
-    is_light = 0 <= piece.mass < _MINOR * total and piece.mass < link.mass
+    is_point = not piece.tensor.any()  # A point mass on a larger part is a fair model of it.
+    limit = link.mass / 2 if is_point else 0.0
+    is_light = 0 <= piece.mass < min(max(_MINOR * total, limit), link.mass)
     adds_little = spatial.norm(piece.tensor) < _MINOR * spatial.norm(link.tensor)
     return is_light and adds_little and link.is_physical
 
