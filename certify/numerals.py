@@ -1,11 +1,13 @@
-"""Numbers as text: `shown` for a reader, and `written` for a file."""
+"""Numbers as text: `shown` for a reader, and `written` for a file.
+
+It takes NumPy's arrays without importing NumPy, which `--help` and `verify` do not wait for.
+"""
 
 from __future__ import annotations
 
 import re
-
-import numpy as np
-from numpy.typing import ArrayLike
+from collections.abc import Iterable
+from typing import Any
 
 #: Published files carry this many digits.
 DIGITS = 6
@@ -32,26 +34,32 @@ def rounded(number: float, digits: int = CLEAN_DIGITS) -> float:
     return float(f"{number:.{digits}g}") + 0.0
 
 
-def written(numbers: ArrayLike, digits: int | None = None) -> str:
+def flattened(numbers: Any) -> list[float]:
+    """A number, or the numbers of nested lists or of an array, as one list."""
+    numbers = _as_lists(numbers)
+    if isinstance(numbers, list):
+        return [number for entry in numbers for number in flattened(entry)]
+    return [numbers]
+
+
+def written(numbers: Any, digits: int | None = None) -> str:
     """Numbers with spaces between. Without `digits`, each reads back as exactly what it was."""
-    values = np.ravel(np.asarray(numbers, dtype=float)).tolist()
     if digits is None:
-        return " ".join(repr(value + 0.0).removesuffix(".0") for value in values)
-    return " ".join(f"{value + 0.0:.{digits}g}" for value in values)
+        return " ".join(repr(number + 0.0).removesuffix(".0") for number in flattened(numbers))
+    return " ".join(f"{number + 0.0:.{digits}g}" for number in flattened(numbers))
 
 
-def shown(value: ArrayLike | str, unit: str = "", digits: int = DIGITS) -> str:
+def shown(value: Any, unit: str = "", digits: int = DIGITS) -> str:
     """A number, or a list in brackets, with its unit. Words stay as they are."""
     if isinstance(value, str):
         return value
-    numbers = np.asarray(value, dtype=float)
-    sizes = np.abs(numbers)
-    noise = _NOISE ** max(1.0, digits / DIGITS) * sizes[sizes < _HUGE].max(initial=0.0)
-    text = _bracketed(np.where(sizes < noise, 0.0, numbers), digits)
+    largest = max((abs(x) for x in flattened(value) if abs(x) < _HUGE), default=0.0)
+    noise = _NOISE ** max(1.0, digits / DIGITS) * largest
+    text = _bracketed(_as_lists(value), digits, noise)
     return f"{text} {unit}" if unit else text
 
 
-def digits_apart(first: ArrayLike | str, second: ArrayLike | str, least: int = DIGITS) -> int:
+def digits_apart(first: Any, second: Any, least: int = DIGITS) -> int:
     """The digits with which `shown` tells two values apart; `least` if none does."""
     for digits in range(least, CLEAN_DIGITS + 1):
         if shown(first, digits=digits) != shown(second, digits=digits):
@@ -59,7 +67,14 @@ def digits_apart(first: ArrayLike | str, second: ArrayLike | str, least: int = D
     return least
 
 
-def _bracketed(numbers: np.ndarray, digits: int) -> str:
-    if numbers.ndim == 0:
-        return written(numbers, digits)
-    return f"[{', '.join(_bracketed(row, digits) for row in numbers)}]"
+def _as_lists(numbers: Any) -> Any:
+    numbers = numbers.tolist() if hasattr(numbers, "tolist") else numbers
+    if isinstance(numbers, Iterable) and not isinstance(numbers, str):
+        return [_as_lists(entry) for entry in numbers]
+    return float(numbers)
+
+
+def _bracketed(numbers: list[Any] | float, digits: int, noise: float) -> str:
+    if isinstance(numbers, list):
+        return f"[{', '.join(_bracketed(entry, digits, noise) for entry in numbers)}]"
+    return written(0.0 if abs(numbers) < noise else numbers, digits)

@@ -31,17 +31,19 @@ def number(value: float | None) -> str:
     return f"{value:z.{decimals}f}"
 
 
-def share(own: Json) -> str:
+def share(scores: Json) -> str:
     """The retained share, with its interval where there is one."""
-    if own.get("retained") is None:
+    if scores.get("retained") is None:
         return "-"
-    ends = " to ".join(f"{100 * end:z.0f}" for end in own.get("retainedInterval", ()))
-    return f"{own['retained']:z.0%}" + (f" ({ends})" if ends else "")
+    ends = " to ".join(f"{100 * end:z.0f}" for end in scores.get("retainedInterval", ()))
+    return f"{scores['retained']:z.0%}" + (f" ({ends})" if ends else "")
 
 
 def finding(conditions: Json) -> str:
     """One policy's result, as a sentence without its subject."""
-    scored = {name: own for name, own in conditions.items() if own.get("retained") is not None}
+    scored = {
+        name: scores for name, scores in conditions.items() if scores.get("retained") is not None
+    }
     if "original" not in scored or scored["original"]["mean"] <= scored["do-nothing"]["mean"]:
         return "does no better than doing nothing, so no share of its return means much."
     plain = [x for x in scored if CONDITIONS[x].rewrite and CONDITIONS[x].treatment == "plain"]
@@ -51,8 +53,10 @@ def finding(conditions: Json) -> str:
     places |= {"transport": "with transport", "held-out": "on held-out robots"}
     shown = [name for name in (worst, "transport", "held-out") if name in scored]
     parts = [f"{share(scored[name])} {places[name]}" for name in shown]
+    is_negative = any(round(scored[name]["retained"], 2) < 0 for name in shown)
+    remark = " A negative share is worse than doing nothing." if is_negative else ""
     kept = f", and keeps {', '.join(parts)}" if parts else ""
-    return f"scores {number(scored['original']['mean'])}{kept}."
+    return f"scores {number(scored['original']['mean'])}{kept}.{remark}"
 
 
 def rows(conditions: Json) -> list[list[str]]:
@@ -64,30 +68,30 @@ def rows(conditions: Json) -> list[list[str]]:
     return [
         [
             name,
-            number(own["mean"]),
-            span(own.get("interval")),
-            "-" if own.get("retained") is None else f"{own['retained']:z.1%}",
-            *(number(own.get(key)) for key in ("percentile5", "worst", "loss")),
-            span(own.get("lossInterval")),
-            str(own["episodes"]),
-            str(own["refused"]),
+            number(scores["mean"]),
+            span(scores.get("interval")),
+            "-" if scores.get("retained") is None else f"{scores['retained']:z.1%}",
+            *(number(scores.get(key)) for key in ("percentile5", "worst", "loss")),
+            span(scores.get("lossInterval")),
+            str(scores["episodes"]),
+            str(scores["refused"]),
         ]
-        for name, own in conditions.items()
+        for name, scores in conditions.items()
     ]
 
 
 def page(results: Json) -> str:
     policies = results["policies"]
     drawings = {"Retained under each condition, with 95% intervals": figures.retained}
-    if any(len(own["robots"].get("original", ())) > 1 for own in policies.values()):
+    if any(len(scores["robots"].get("original", ())) > 1 for scores in policies.values()):
         drawings["Each robot, and each convention"] = figures.by_robot
     return render(
         "bench.html",
         results=results,
-        findings={label: finding(own["conditions"]) for label, own in policies.items()},
+        findings={label: finding(scores["conditions"]) for label, scores in policies.items()},
         meanings={name: MEANINGS[name] for name in results["conditions"]},
         headings=HEADINGS,
-        tables={label: rows(own["conditions"]) for label, own in policies.items()},
+        tables={label: rows(scores["conditions"]) for label, scores in policies.items()},
         pooled=rows(results["conditions"]),
         share=share,
         figures=[

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from certify.core.model.quantities import UNSTATED
 from certify.numerals import DIGITS, digits_apart, shown
 from certify.report.model import Difference, Gloss, Report, Subject
 from certify.report.wording import abridged, angle, distance, some
@@ -19,6 +18,8 @@ _ROWS, _NAMES = 6, 3
 _TABLE_DIGITS = 4
 
 _LONG_QUOTE = 60
+
+_UNSTATED = "not stated"
 
 #: Aspects that are too wide for a short table of consequences, or that others imply.
 _NOT_BRIEF = ("axes", "vectors", "points", "least", "about axis")
@@ -101,6 +102,25 @@ def title_of(finding: Sequence[Difference]) -> str:
 
 def _quantity(difference: Difference) -> str:
     return difference.quantity.removeprefix(f"{difference.kind} ")
+
+
+def brief(difference: Difference) -> tuple[str, str]:
+    """A's and B's value, with the unit."""
+    in_a, in_b, unit = _in_a_row(difference)
+
+    def with_unit(text: str, value: Any) -> str:
+        return text if isinstance(value, str) or _UNSTATED in text else f"{text} {unit}".strip()
+
+    return with_unit(in_a, difference.value_a), with_unit(in_b, difference.value_b)
+
+
+def file_names(report: Report) -> tuple[str, str]:
+    """The shortest endings of the two paths that tell them apart."""
+    parts_a, parts_b = PurePath(report.a.path).parts, PurePath(report.b.path).parts
+    count = 1
+    while parts_a[-count:] == parts_b[-count:] and count < max(len(parts_a), len(parts_b)):
+        count += 1
+    return str(PurePath(*parts_a[-count:])), str(PurePath(*parts_b[-count:]))
 
 
 def short(source: str | None, subject: Subject) -> str:
@@ -214,8 +234,8 @@ class Details:
             text += f" {difference.unit}"
         if half.letter == "A" and difference.written_a is not None:
             text += f" in B's terms, written {shown(difference.written_a)}"
-        if difference.unstated == half.letter.lower() and half.value != UNSTATED:
-            text += f", {UNSTATED}"
+        if difference.unstated == half.letter.lower() and half.value != _UNSTATED:
+            text += f", {_UNSTATED}"
         return text
 
     def _of_several(self, finding: Sequence[Difference]) -> Iterator[Block]:
@@ -242,16 +262,9 @@ class Details:
     def _rows(self, group: list[Difference]) -> Iterator[tuple[str, ...]]:
         first = group[0]
         for value in _values(first):
-            in_a, in_b = (_value(value, half, _TABLE_DIGITS) for half in _halves(value))
-            unit = value.unit
-            if value.unstated == "a" and in_a != UNSTATED:
-                in_a += f", {UNSTATED}"
-            if value.unstated == "b" and in_b != UNSTATED:
-                in_b += f", {UNSTATED}"
-            if value.aspect == "points":
-                in_a, in_b, unit = *(_extent(half.value) for half in _halves(value)), "mm"
-            elif value.aspect in ("axes", "vectors") and value is not first and not self.in_full:
-                in_a, in_b, unit = _brief(first, value)
+            in_a, in_b, unit = _in_a_row(value)
+            if value.aspect in ("axes", "vectors") and value is not first and not self.in_full:
+                in_a, in_b, unit = _narrow(first, value)
             if value is first:
                 label = some([names(difference) for difference in group], 1)
                 yield label, in_a, in_b, unit, _apart(value), *self._sources(first)
@@ -304,7 +317,19 @@ def _extent(corners: list[list[float]]) -> str:
     )
 
 
-def _brief(difference: Difference, value: Difference) -> tuple[str, str, str]:
+def _in_a_row(value: Difference) -> tuple[str, str, str]:
+    """A's value, B's value and the unit. A mesh is given by its extent, if that differs."""
+    if value.aspect == "points" and _extent(value.value_a) != _extent(value.value_b):
+        return _extent(value.value_a), _extent(value.value_b), "mm"
+    texts = []
+    for half in _halves(value):
+        text = _value(value, half, _TABLE_DIGITS)
+        is_silent = value.unstated == half.letter.lower() and text != _UNSTATED
+        texts.append(f"{text} ({_UNSTATED})" if is_silent else text)
+    return texts[0], texts[1], value.unit
+
+
+def _narrow(difference: Difference, value: Difference) -> tuple[str, str, str]:
     """A tensor or a frame is too wide for a short table. A tensor's moments stand for it."""
     moments = next((other for other in difference.others if other.aspect == "moments"), None)
     if value.aspect == "axes" and moments:

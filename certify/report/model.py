@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
-
-import numpy as np
 
 from certify.errors import CertifyError
 from certify.files import Json
+from certify.numerals import flattened
 from certify.report.findings import grouped
 
 if TYPE_CHECKING:
@@ -110,10 +110,10 @@ class Difference:
         if self.apart is not None:
             return self.apart
         values = self.value_a, self.value_b
-        are_numbers = all(isinstance(value, int | float | list) for value in values)
-        if not are_numbers or np.shape(self.value_a) != np.shape(self.value_b):
+        if not all(isinstance(value, int | float | list) for value in values):
             return math.inf
-        return float(np.abs(np.subtract(self.value_a, self.value_b)).max(initial=0.0))
+        pairs = zip_longest(flattened(self.value_a), flattened(self.value_b), fillvalue=math.inf)
+        return max((abs(a - b) for a, b in pairs), default=0.0)
 
 
 class ConventionChange(NamedTuple):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from certify.core.model.mechanism import Mechanism
-from certify.core.model.part import Part, Ref
+if TYPE_CHECKING:
+    from certify.core.model.mechanism import Mechanism
+    from certify.core.model.part import Part, Ref
 
 _NUMBERED = re.compile(r"\b(?:body|joint|geom|site|pair|tendon|equality|actuator|sensor)#\d+")
 

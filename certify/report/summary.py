@@ -55,7 +55,7 @@ def opening(report: Report) -> Iterator[Entry]:
 
 def closing(report: Report, limit: int, in_full: bool, every_change: bool) -> Iterator[Entry]:
     yield from outcome(report)
-    yield from _map(report, limit)
+    yield from joint_map(report, limit)
     yield from guesses(report, limit)
     if in_full or every_change or len(report.changes) <= _FEW_CHANGES:
         yield from (("changed", f"[{kind}] {text}") for kind, text in changes(report, in_full))
@@ -112,7 +112,7 @@ def _in_b(report: Report, text: str) -> str:
     return Names(report.alignment.b.read).of(text) if report.alignment else text
 
 
-def pairing(report: Report) -> str:
+def _pairing(report: Report) -> str:
     """How many joints are paired, and how many of them change in each way."""
     counts = {
         "reversed": sum(joint.sign < 0 for joint in report.joints),
@@ -133,13 +133,18 @@ def _is_renamed(joint: JointMap) -> bool:
     return joint.a != joint.b and not (is_unnamed(joint.a) and is_unnamed(joint.b))
 
 
-def _map(report: Report, limit: int) -> Iterator[Entry]:
-    """The joints whose positions change come before those that only have another name."""
+def joint_map(report: Report, limit: int, one_a_line: bool = False) -> Iterator[Entry]:
+    """The joints whose positions change come before those that only have another name.
+
+    Args:
+        one_a_line: Give each of the former a line, and leave out the latter.
+    """
     if not report.joints:
         return
-    yield "joints", pairing(report)
+    yield "joints", _pairing(report)
     changed = [joint for joint in report.joints if joint.sign < 0 or joint.offset]
-    changed += [joint for joint in report.joints if joint not in changed and _is_renamed(joint)]
+    if not one_a_line:
+        changed += [joint for joint in report.joints if joint not in changed and _is_renamed(joint)]
     formulas = [
         formula(
             joint._replace(a=_in_a(report, joint.a), b=_in_b(report, joint.b)),
@@ -147,7 +152,7 @@ def _map(report: Report, limit: int) -> Iterator[Entry]:
         )
         for joint in changed[:limit]
     ]
-    yield from (("", line) for line in _side_by_side(formulas))
+    yield from (("", line) for line in (formulas if one_a_line else _side_by_side(formulas)))
     yield from rest(len(changed), limit, "joints")
 
 

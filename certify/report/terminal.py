@@ -20,11 +20,15 @@ COLOURS = {"equivalent": "green", "different": "red", "undecided": "yellow"}
 
 def headline(report: Report) -> str:
     """What follows the verdict on the first line."""
-    names = f"{report.a.path} and {report.b.path}"
+    return f"{report.a.path} and {report.b.path}{scope(report)}"
+
+
+def scope(report: Report) -> str:
+    """What the verdict covers and leaves out, to follow the names. Empty if it covers all."""
     compared = [layer for layer, verdict in report.layers.items() if verdict != "not compared"]
-    scope = "" if len(compared) == len(report.layers) else f" (compared: {', '.join(compared)})"
+    only = "" if len(compared) == len(report.layers) else f" (compared: {', '.join(compared)})"
     left_out = f"; not compared: {', '.join(report.not_compared)}" if report.not_compared else ""
-    return names + scope + left_out
+    return only + left_out
 
 
 def lines(report: Report, limit: int = SHOWN, every_change: bool = False) -> Iterator[str]:

@@ -1,48 +1,103 @@
-// The page of `check`: two robots over each other. `DATA` is what scene.py writes.
+// The controls of the page of `check`. `DATA` is what scene.py writes.
+// The picture is always made from the controls, so the two cannot disagree.
 "use strict";
 
-const stage = new Stage(document.getElementById("view"), DATA.up);
-const meshes = unpackedMeshes(DATA.meshes);
-const robots = ["a", "b"].map((x, n) => new Robot(DATA.robots[n], meshes, COLOURS[x], stage.world));
-const positions = DATA.sliders.map((slider) => slider.start);
-let chosen = null;
+const PLAIN_CAPTION = "A is carried into B's world and pose. Where they coincide, the colours mix.";
+const NOTHING_TO_DRAW = "This finding has no place on the robot.";
+const MOST_LABELS = 16;
+
+const byId = (id) => document.getElementById(id);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const stage = new Stage(byId("view"), DATA.up);
+const overlay = new Overlay(stage, DATA);
+const sliders = all("#sliders input[type=range]");
+const buttons = all("#differences button");
 
 function update() {
-  const lit = DATA.findings[chosen] || [[], []];
-  const anyLit = lit.some((links) => links.length);
-  robots.forEach((robot, side) => {
-    robot.bend(({ drive }) => drive.sign * positions[drive.slider] + drive.offset);
-    robot.group.visible = document.getElementById(side ? "show-b" : "show-a").checked;
-    robot.links.forEach(({ material, solids }, index) => {
-      const isLit = lit[side].includes(index);
-      material.emissive.set(isLit ? 0xe0002a : 0);
-      material.opacity = isLit ? 1 : anyLit ? 0.15 : side ? 0.55 : 0.9;
-      material.depthWrite = isLit || (!anyLit && !side);
-      material.polygonOffset = !side; // Where both agree, B's tint lies evenly on A.
-      material.polygonOffsetFactor = material.polygonOffsetUnits = 2;
-      solids.forEach((solid) => (solid.renderOrder = side));
-    });
-  });
+  overlay.pose(sliders.map((slider) => slider.valueAsNumber));
+  const visible = { a: byId("show-a").checked, b: byId("show-b").checked };
+  overlay.paint({ visible, withColliders: byId("show-colliders").checked });
   stage.draw();
 }
 
-document.querySelectorAll("#sliders input").forEach((input, index) => {
-  input.oninput = () => {
-    positions[index] = input.valueAsNumber;
-    input.nextElementSibling.value = input.valueAsNumber.toFixed(2);
+function showPosition(slider) {
+  slider.nextElementSibling.value = Number(slider.valueAsNumber.toFixed(4));
+}
+
+function resetPose() {
+  sliders.forEach((slider, index) => (slider.value = DATA.sliders[index].start));
+  sliders.forEach(showPosition);
+  update();
+}
+
+// Show the finding at this index, or none. Of several parts, show the one that its list names.
+function choose(chosen) {
+  buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
+  const parts = DATA.findings[chosen] ?? [];
+  const list = buttons[chosen]?.parentElement.querySelector("select");
+  overlay.mark(list && list.value !== "all" ? [parts[list.selectedIndex]] : parts);
+  const captions = new Set(overlay.marks.map((mark) => DATA.captions[mark.type]));
+  const otherwise = chosen === null ? PLAIN_CAPTION : NOTHING_TO_DRAW;
+  byId("caption").textContent = [...captions].join(" ") || otherwise;
+  stage.goHome();
+  overlay.focus();
+  update();
+}
+
+function placeLabels() {
+  const named = overlay.marks.filter((mark) => mark.label && byId(`show-${mark.side}`).checked);
+  const labels = named.slice(0, MOST_LABELS).map(({ label, side, objects }) => {
+    const { x, y } = objects[0].getWorldPosition(new THREE.Vector3()).project(stage.camera);
+    return { label, side, left: 50 + 50 * x, top: (0.5 - y / 2) * stage.canvas.clientHeight };
+  });
+  byId("labels").replaceChildren();
+  const taken = [];
+  for (const { label, side, left, top } of labels.sort((first, second) => first.top - second.top)) {
+    const element = Object.assign(document.createElement("span"), { className: side });
+    element.textContent = label;
+    element.style[left < 50 ? "right" : "left"] = `${2 + Math.max(left, 100 - left)}%`;
+    const above = taken.findLast((other) => other.isLeft === left < 50);
+    taken.push({ isLeft: left < 50, top: Math.max(top, (above?.top ?? -Infinity) + 16) });
+    element.style.top = `${taken.at(-1).top}px`;
+    byId("labels").append(element);
+  }
+}
+
+for (const slider of sliders) {
+  const typed = slider.nextElementSibling;
+  slider.oninput = () => {
+    showPosition(slider);
     update();
   };
-});
-const buttons = document.querySelectorAll("#differences button");
+  typed.oninput = () => {
+    if (Number.isFinite(typed.valueAsNumber)) slider.value = typed.valueAsNumber;
+    update();
+  };
+  typed.onchange = () => showPosition(slider); // The slider has kept the value within its range.
+}
 buttons.forEach((button, index) => {
   button.onclick = () => {
-    chosen = chosen === index ? null : index;
-    buttons.forEach((other, number) => other.setAttribute("aria-pressed", number === chosen));
-    update();
+    choose(button.getAttribute("aria-pressed") === "true" ? null : index);
+    button.parentElement.scrollIntoView({ block: "nearest" });
   };
+  button.parentElement.onchange = () => choose(index);
 });
-document.getElementById("shown").onchange = update;
-document.getElementById("no-view").remove();
-update();
-stage.setHome(robots[0].box().union(robots[1].box()));
-stage.draw();
+byId("shown").onchange = update;
+byId("zoom-in").onclick = () => stage.zoom(0.8);
+byId("zoom-out").onclick = () => stage.zoom(1.25);
+byId("reset-camera").onclick = () => stage.reset();
+byId("reset-pose").onclick = resetPose;
+
+// After Back, a browser may restore the controls, and it does so just after this event.
+window.onpageshow = () =>
+  setTimeout(() => {
+    sliders.forEach(showPosition);
+    update();
+  });
+
+byId("differences")?.classList.add("folded");
+stage.onDraw = placeLabels;
+overlay.pose(DATA.sliders.map((slider) => slider.start));
+stage.setHome(overlay.box());
+sliders.forEach(showPosition);
+choose(null);

@@ -25,7 +25,7 @@ class Stage {
     this.scene.add(this.world, this.camera, new THREE.AmbientLight(0xffffff, 1.3));
 
     this.home = { turn: 0.7, tilt: 0.3, radius: 1, centre: new THREE.Vector3() };
-    this.orbit = { ...this.home, centre: this.home.centre.clone() };
+    this.goHome();
     this.onDraw = () => {};
     this.#listen();
   }
@@ -34,7 +34,7 @@ class Stage {
   lookAt(box) {
     if (box.isEmpty()) return;
     box.getCenter(this.orbit.centre);
-    this.orbit.radius = box.getSize(new THREE.Vector3()).length() / 2 || 1;
+    this.orbit.radius = box.getSize(new THREE.Vector3()).length() * 0.55 || 1;
   }
 
   // Look from this direction, given in the scene's frame.
@@ -55,8 +55,12 @@ class Stage {
     this.home = { ...this.orbit, centre: this.orbit.centre.clone() };
   }
 
-  reset() {
+  goHome() {
     this.orbit = { ...this.home, centre: this.home.centre.clone() };
+  }
+
+  reset() {
+    this.goHome();
     this.draw();
   }
 
