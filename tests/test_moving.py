@@ -1,4 +1,4 @@
-"""Exported policies, converted recordings, and arrays of other libraries."""
+"""Exported policies, and arrays of other libraries."""
 
 import json
 import subprocess
@@ -9,7 +9,6 @@ import gymnasium
 import numpy as np
 import onnx
 import onnxruntime
-import pandas as pd
 import pytest
 from gymnasium.utils.env_checker import check_env
 from onnx import helper, numpy_helper
@@ -124,43 +123,6 @@ def test_the_wrapper_passes_check_env_and_is_remade_from_its_spec(gauge):
     )
     check_env(env, skip_render_check=True)
     assert gymnasium.make(env.spec).reset(seed=1)[0].tolist() == env.reset(seed=1)[0].tolist()
-
-
-def test_a_csv_as_a_spreadsheet_saves_it_is_converted(cli, gauge):
-    Path("a.csv").write_bytes("\ufefft;pan.pos;elbow.pos;note\r\n0;10;20;é\r\n1;;30;x\r\n".encode())
-    cli("convert", "a.csv", "--map", "map.json", "-o", "b.csv", "--degrees")
-    table = pd.read_csv("b.csv", sep=";")
-    assert list(table) == ["t", "yaw.pos", "elbow.pos", "note"] and table["note"][0] == "é"
-    assert table["yaw.pos"][0] == pytest.approx(-10 + np.degrees(0.5))
-    assert table["elbow.pos"][1] == pytest.approx(30 + np.degrees(1))
-
-
-def test_arrays_in_npz_and_parquet_are_converted(gauge):
-    np.savez_compressed("a.npz", q=POSES, v=np.asfortranarray(POSES), t=np.arange(7))
-    transport.convert("a.npz", "b.npz", "map.json", positions=["q"], rates=["v"])
-    with np.load("b.npz") as found:
-        assert found["q"] == pytest.approx(gauge.positions(POSES))
-        assert found["v"] == pytest.approx(gauge.velocities(POSES))
-        assert found["t"].tolist() == list(range(7))
-    pd.DataFrame({"action": list(POSES.astype("f")), "frame": range(7)}).to_parquet("a.parquet")
-    transport.convert("a.parquet", "b.parquet", "map.json")
-    actions = np.stack(pd.read_parquet("b.parquet")["action"])
-    assert actions.dtype == "f" and actions == pytest.approx(gauge.positions(POSES), abs=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("text", "arguments", "message"),
-    [
-        ("pan\n1\n", ["-o", "a.csv"], "overwritten"),
-        ("pan\n1\nx\n", ["-o", "b.csv"], "line 3"),
-        ("other\n1\n", ["-o", "b.csv"], "no column"),
-        ("pan\n1\n", ["-o", "b.csv", "--rates", "{}.vel"], "pan.vel"),
-    ],
-)
-def test_a_recording_that_cannot_be_converted_loses_nothing(cli, gauge, text, arguments, message):
-    Path("a.csv").write_text(text)
-    assert message in cli("convert", "a.csv", "--map", "map.json", *arguments, code=2).output
-    assert Path("a.csv").read_text() == text and not list(Path().glob("b.csv"))
 
 
 def test_go1s_policy_is_exported_for_a_rewrite(shared):

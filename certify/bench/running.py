@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Unpack
 
 from certify import files, outputs
-from certify.bench.walking import Trained, configs_of, trained
+from certify.bench.walking import Trained, trained
 from certify.errors import CertifyError
 from certify.files import Json, PathLike
 from certify.formats.description import Description
 from certify.formats.format import Reading, Settings
 from certify.report.wording import some
 from certify.transport import mapping
-from certify.transport.configs.reading import Config
+from certify.transport.configs.reading import Config, configs_of
 from certify.transport.simulation.stage import load_floating, staged
 from certify.transport.simulation.view import View
 from certify.transport.simulation.walk import SECONDS, Walks

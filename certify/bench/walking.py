@@ -44,10 +44,6 @@ class Trained:
         return Task(tuple(map(float, command)), seconds)
 
 
-def configs_of(config: Config | Sequence[Config]) -> list[Config]:
-    return [config] if isinstance(config, str | os.PathLike | dict) else list(config)
-
-
 def trained(policy: PathLike, configs: Sequence[Config], robot: Description) -> Trained:
     """Read a policy's configuration against the robot that it was trained on."""
     network = networks.load(policy)

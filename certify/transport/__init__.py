@@ -16,7 +16,7 @@ from certify.transport.base_terms import (
     WorldVector,
 )
 from certify.transport.carrier import Transport
-from certify.transport.exporting import export
+from certify.transport.export_api import export
 from certify.transport.recordings import convert
 from certify.transport.terms import (
     Constant,

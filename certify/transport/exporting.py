@@ -1,91 +1,179 @@
-"""Build a map into an ONNX or TorchScript policy, and check the result against the original."""
+"""Build a map into an ONNX or TorchScript policy, check the result, and write its layout."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
-from certify import files
-from certify.errors import CertifyError, FileError, UnknownNameError
-from certify.files import Json, PathLike
-from certify.transport import terms
-from certify.transport.carrier import Transport, change_of
-from certify.transport.source import AnyMap
+from certify import files, outputs
+from certify.core.gauge.correspondence import Correspondence
+from certify.errors import FileError
+from certify.files import PathLike
+from certify.formats.format import Reading, Settings
+from certify.transport import carrying, networks, terms, trial
+from certify.transport.configs import layout_file, rewriting
+from certify.transport.configs.reading import Config, configs_of, documents_of, read_layout
+from certify.transport.layout import Change
+from certify.transport.networks.annotations import Annotations
+from certify.transport.networks.ports import Plan
+from certify.transport.policy_layout import PolicyLayout
+from certify.transport.simulation.runnable import with_places
+from certify.transport.simulation.walk import COMMAND
+from certify.transport.source import AnyMap, Source, source_of, with_defaults
 
-#: The result is checked on this many random observations in a row, and may be off by this much,
-#: relative to the largest action. A turned vector is rounded to single precision.
-_SAMPLES, _ROUNDING = 16, 1e-4
+#: An export may be off by this much, relative to its largest output. It has single precision.
+_ROUNDING = 1e-4
 
-_WRITERS = {".onnx": "onnx_policy", ".pt": "script_policy", ".jit": "script_policy"}
-_TERMS = {
-    name: term
-    for name, term in vars(terms).items()
-    if isinstance(term, type) and issubclass(term, terms.Term) and term is not terms.Term
-}
-
-Run = Callable[[Any], Any]
+#: A tracking policy gives its reference motion under these names.
+_REFERENCE_PORTS = {"joint_pos": terms.JointPositions, "joint_vel": terms.JointVelocities}
 
 
-def export(policy: PathLike, output: PathLike, map: AnyMap, layout: PathLike | Json) -> float:
-    """Write a policy for A as one for B. Returns its largest gap from the transported original.
+@dataclass(frozen=True)
+class Exported:
+    """What an export did.
 
-    Args:
-        policy: An `.onnx` file, or TorchScript as `.pt` or `.jit`.
-        map: Anything that `Transport` takes.
-        layout: What the policy's observation and action hold, as in `schemas/layout-v1.json`.
+    Attributes:
+        written: The policy, its layout, and any configurations.
+        gap: Its largest gap from the transported original on random inputs.
+        carried, kept: The network's other ports, methods and entries: converted, or left alone.
+        runs: On A and on B. If there are none, `not_run` says why.
+        notes: What was assumed, or could not be done.
     """
-    document = layout if isinstance(layout, dict) else files.read_json(layout, None)
-    files.validate(document, "the layout" if isinstance(layout, dict) else layout, "layout-v1")
-    observation, action = _terms(document["observation"]), _terms(document["action"])
-    transport = Transport(map, observation, action, defaults=document.get("defaults"))
-    writer = backend_for(policy)
-    files.refuse_to_replace(output, [x for x in (policy, map, layout) if isinstance(x, str | Path)])
-    before, after = change_of(transport, "observation"), change_of(transport, "action")
-    original = files.read_bytes(policy, files.MAX_ASSET_BYTES)
-    try:
-        written = writer.wrapped(original, before, after, document)
-        runs = [writer.runner(data, document) for data in (original, written)]
-        gap = _largest_gap(transport.wrap(runs[0]), runs[1], before.inputs)
-    except writer.FAULTS as error:
-        cause = str(error).strip().splitlines()[-1][:200]
-        sizes = f"{len(before.offset)} observation entries and {after.inputs} actions"
-        raise FileError(policy, f"cannot be run with the layout's {sizes}: {cause}") from error
-    if not gap <= _ROUNDING:
-        raise FileError(policy, f"its export is off by {gap:.2g}. Does it draw random actions?")
-    files.write_atomically(output, written)
-    return gap
+
+    written: tuple[Path, ...]
+    gap: float
+    carried: tuple[str, ...]
+    kept: tuple[str, ...]
+    runs: tuple[trial.Outcome, ...]
+    not_run: str | None
+    notes: tuple[str, ...]
 
 
-def backend_for(policy: PathLike) -> ModuleType:
-    """The module that runs and wraps policies of this file's kind."""
-    suffix = Path(policy).suffix.lower()
-    if suffix not in _WRITERS:
-        raise FileError(policy, f"a policy's name must end in one of {', '.join(_WRITERS)}.")
-    return import_module(f"certify.transport.{_WRITERS[suffix]}")
+def exported(
+    policy: PathLike,
+    output: PathLike,
+    map: AnyMap,
+    configs: Sequence[Config],
+    *,
+    trained_on: PathLike | None = None,
+    robot: PathLike | None = None,
+    run: bool = True,
+    drop: Collection[str] = (),
+    force: bool = False,
+    packages: Mapping[str, PathLike] | None = None,
+    **reading: Unpack[Reading],
+) -> Exported:
+    """See `certify.transport.export`."""
+    output, kind = Path(output), networks.kind_of(policy)
+    _require_same_kind(output, kind)
+    with outputs.guard(policy=output, force=force):
+        source, settings = source_of(map), Settings(packages or {}, **reading)
+        network, documents = networks.load(policy), documents_of(configs_of(configs))
+        backend = import_module(f"{networks.__name__}.{kind}_export")
+        robot_a = trial.robot_of(source, "a", trained_on, settings)
+        robot_b = robot_a if source.is_self_map else trial.robot_of(source, "b", robot, settings)
+        a = read_layout(documents, robot_a, network.metadata, policy)
+        a = _with_reference_ports(a, backend.ports_of(network))
+        if robot_a.description:
+            a = with_places(a, robot_a.description.model)
+        source = with_defaults(source, a.defaults)
+        _require_settled(source, a)
+        b = carrying.carried(a, source)
+
+        body_on_b = partial(trial.body_on_b, a=robot_a, b=robot_b, source=source)
+        plan = _plan(Annotations(Path(policy), source, a, b, body_on_b, drop))
+        result, network_b = backend.wrapped(network, a, plan)
+        if not result.gap <= _ROUNDING:
+            cause = f"its export is off by {result.gap:.2g}. Does it draw random actions?"
+            raise FileError(policy, cause)
+
+        runs: tuple[trial.Outcome, ...] = ()
+        not_run = trial.reason_not_to_run(a) if run else "that was switched off"
+        if not_run is None:
+            on_a = trial.tried(network, a, robot_a, a.command or COMMAND, "--trained-on")
+            trial.require_walking(on_a, _ADVICE_ON_A)
+            on_b = trial.tried(network_b, b, robot_b, trial.command_on_b(a, source), "--robot")
+            trial.require_walking(on_b, _ADVICE_ON_B if on_a.walks else _ADVICE_ON_A)
+            runs = on_a, on_b
+
+        texts = rewriting.rewritten(documents, rewriting.Move(source, a, b, str(output), robot_b))
+        notes = [*network.notes, *a.notes]
+        if texts is None:
+            notes.append(
+                "the configuration's format cannot state the new layout: use the JSON file"
+            )
+        beside = {_beside(output, "layout.json"): layout_file.to_text(b)}
+        beside |= {_beside(output, Path(path).name): text for path, text in (texts or {}).items()}
+        files.write_atomically(output, result.data)
+        for path, text in beside.items():
+            files.write_atomically(path, text)
+    written = output, *beside
+    return Exported(written, result.gap, result.carried, result.kept, runs, not_run, tuple(notes))
 
 
-def _terms(entries: list[Json]) -> list[terms.Term]:
-    found = []
-    for entry in entries:
-        arguments = dict(entry)
-        name = arguments.pop("term")
-        if name not in _TERMS:
-            raise UnknownNameError("term", name, list(_TERMS))
-        if "terms" in arguments:
-            arguments["terms"] = _terms(arguments["terms"])
-        try:
-            found.append(_TERMS[name](**arguments))
-        except TypeError as error:
-            raise CertifyError(f"In the layout, {error}.") from error
-    return found
+_ADVICE_ON_A = (
+    "The layout does not describe this policy: check the order of the joints, the default pose,"
+    " and whether a history is stacked by term or by frame."
+)
+_ADVICE_ON_B = (
+    "It walks on the robot that it was trained on, so the map is wrong or the robots differ."
+    " `certify why` finds the difference that matters."
+)
 
 
-def _largest_gap(expected: Run, exported: Run, size: int) -> float:
-    samples = np.random.default_rng(0).normal(size=(_SAMPLES, size)).astype(np.float32)
-    wanted, found = (np.array([run(sample) for sample in samples]) for run in (expected, exported))
-    return float(np.abs(wanted - found).max() / max(np.abs(wanted).max(), 1.0))
+def _require_same_kind(output: Path, kind: str) -> None:
+    suffix = ".onnx" if kind == networks.ONNX else ".pt"
+    is_other = output.suffix.lower() in networks.SUFFIXES and networks.kind_of(output) != kind
+    if is_other or output.suffix.lower() == ".npz":
+        raise FileError(output, f"an export keeps its policy's format. End the name in {suffix}.")
+
+
+def _beside(output: Path, name: str) -> Path:
+    return output.with_name(f"{output.stem}.{name}")
+
+
+def _with_reference_ports(layout: PolicyLayout, widths: Mapping[str, int]) -> PolicyLayout:
+    ports = {
+        name: (kind(layout.joints),)
+        for name, kind in _REFERENCE_PORTS.items()
+        if widths.get(name) == len(layout.joints) and name not in (layout.input, layout.output)
+    }
+    return replace(layout, ports={**ports, **layout.ports})
+
+
+def _require_settled(source: Source, layout: PolicyLayout) -> None:
+    if not isinstance(source.map, Correspondence):
+        return
+    groups = layout.observation, layout.action, *layout.ports.values()
+    used = [term for group in groups for term in terms.readings(group)]
+    names = [name for x in used if isinstance(x, terms.JointTerm) for name in layout.joints_of(x)]
+    uses_all = any(isinstance(term, terms.Controls | terms.Sensor) for term in used)
+    source.map.require_settled(None if uses_all else names)
+
+
+def _plan(annotations: Annotations) -> Plan:
+    source = annotations.source
+    layout = carrying.for_transport(annotations.a, source)
+    action = terms.joined(layout.action, source, None)
+    observation = terms.joined(layout.observation, source, action)
+    ports = {name: terms.joined(group, source, action) for name, group in layout.ports.items()}
+    frames = source.map.frames if isinstance(source.map, Correspondence) else None
+    turns = [source.world] if source.root is None else [source.world, source.root]
+    is_turned = not np.allclose(turns, np.eye(3), atol=1e-6) or source.root_shift.any()
+    return Plan(
+        annotations.policy,
+        Change(observation.inverse(), "observation entries"),
+        Change(action, "action entries"),
+        {name: Change(entries.inverse(), f"entries of {name}") for name, entries in ports.items()},
+        {name: Change(entries, f"entries of {name}") for name, entries in ports.items()},
+        annotations,
+        frozenset({len(layout.joints), action.sizes[0]}),
+        bool(is_turned or (frames and frames.links_move)),
+        annotations.dropped,
+    )

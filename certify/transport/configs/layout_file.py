@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from dataclasses import MISSING, fields, replace
 from typing import Any
@@ -149,6 +150,17 @@ def to_json(layout: PolicyLayout) -> Json:
         if field.compare and value != getattr(blank, field.name):
             document[field.name] = _plain(value, layout.joints)
     return document
+
+
+def to_text(layout: PolicyLayout) -> str:
+    """JSON with a line for each term, and for each table."""
+    lines = []
+    for key, value in to_json(layout).items():
+        text = json.dumps(value)
+        if key in ("observation", "action"):
+            text = "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
+        lines.append(f' "{key}": {text}')
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def _plain(value: Any, joints: tuple[str, ...]) -> Any:

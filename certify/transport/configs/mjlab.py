@@ -55,12 +55,6 @@ def read(document: Entry, environment: Entry | None, context: Context) -> Policy
         stiffness=document["joint_stiffness"].by_joint(driven),
         damping=document["joint_damping"].by_joint(driven),
         period=_period(environment, context),
-        ports={
-            "joint_pos": (JointPositions(joints),),
-            "joint_vel": (JointVelocities(joints),),
-        }
-        if _is_tracking(document)
-        else {},
     )
     if "observation" in context.stated_keys:
         return layout

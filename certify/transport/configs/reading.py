@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -36,6 +37,10 @@ _KINDS = {
 _, _MJLAB_ENVIRONMENT, *_, _LAYOUT = _KINDS
 
 
+def configs_of(config: Config | Sequence[Config]) -> list[Config]:
+    return [config] if isinstance(config, str | os.PathLike | dict) else list(config)
+
+
 def documents_of(configs: Sequence[Config]) -> list[Entry]:
     return [
         Entry(config, "the layout") if isinstance(config, dict) else documents.read(config)
@@ -61,7 +66,10 @@ def read_layout(
     context = replace(context, notes=[])
     for document in overlays:
         context = layout_file.stated_in(document, context)
-    if by_kind or (mjlab.fits(metadata) and not {"observation", "action"} <= context.stated_keys):
+    if mjlab.fits(metadata) and context.stated_order is None:
+        names = mjlab.as_document(metadata, str(policy))["joint_names"]
+        context = replace(context, stated_order=context.known(names.texts(), names))
+    if by_kind or mjlab.fits(metadata):
         layout = _of_framework(by_kind, context, metadata, policy)
     else:
         layout = PolicyLayout(

@@ -50,7 +50,7 @@ def is_config(document: Entry) -> bool:
     return bool(body_of(document)["observations"])
 
 
-class _Settings:
+class Settings:
     """A key of `config.yaml`, or else of `base.yaml`."""
 
     def __init__(self, documents: Sequence[Entry]) -> None:
@@ -76,7 +76,7 @@ class _Settings:
 
 
 def read(documents: Sequence[Entry], context: Context) -> PolicyLayout:
-    settings = _Settings(documents)
+    settings = Settings(documents)
     joints = context.stated_order or _joints(settings, context)
     numbers = settings["wheel_indices"].entries() if settings["wheel_indices"] else []
     wheels = {joints[number.whole(len(joints))] for number in numbers}
@@ -101,7 +101,7 @@ def read(documents: Sequence[Entry], context: Context) -> PolicyLayout:
     return replace(layout, observation=_observation(settings, joints, wheels, context))
 
 
-def _joints(settings: _Settings, context: Context) -> tuple[str, ...]:
+def _joints(settings: Settings, context: Context) -> tuple[str, ...]:
     """Older files name the policy's joints in `config.yaml`, and have no `joint_mapping`."""
     entry = settings.needed("joint_names")
     names = entry.texts()
@@ -111,7 +111,7 @@ def _joints(settings: _Settings, context: Context) -> tuple[str, ...]:
     return context.known(names, entry)
 
 
-def _action_clip(settings: _Settings, joints: tuple[str, ...]) -> dict[str, tuple[float, float]]:
+def _action_clip(settings: Settings, joints: tuple[str, ...]) -> dict[str, tuple[float, float]]:
     lower, upper = settings["clip_actions_lower"], settings["clip_actions_upper"]
     if not (lower.value and upper.value):
         return {}
@@ -120,7 +120,7 @@ def _action_clip(settings: _Settings, joints: tuple[str, ...]) -> dict[str, tupl
 
 
 def _observation(
-    settings: _Settings, joints: tuple[str, ...], wheels: set[str], context: Context
+    settings: Settings, joints: tuple[str, ...], wheels: set[str], context: Context
 ) -> tuple[Term, ...]:
     def clipped(term: Term) -> Term:
         """rl_sar clips after it scales."""
@@ -150,7 +150,7 @@ def _observation(
     return tuple(History(terms, len(ages), ages) for terms in stacks)
 
 
-def _term(name: str, settings: _Settings, joints: tuple[str, ...], wheels: set[str]) -> Term:
+def _term(name: str, settings: Settings, joints: tuple[str, ...], wheels: set[str]) -> Term:
     if name == "lin_vel":
         return LinearVelocity(scale=settings["lin_vel_scale"].number())
     # The older two names say what the simulator reports. The policy sees the base's frame.

@@ -22,7 +22,7 @@ from certify.transport.terms import History, PreviousAction, Term
 NAME = "Unitree's deploy.yaml"
 
 #: The order of the motors in the SDK of every Unitree quadruped.
-_QUADRUPED = tuple(
+QUADRUPED = tuple(
     f"{leg}_{joint}_joint" for leg in ("FR", "FL", "RR", "RL") for joint in ("hip", "thigh", "calf")
 )
 
@@ -90,8 +90,8 @@ def _order(document: Entry, motors: list[int], context: Context) -> tuple[tuple[
 
     in_isaac, in_file = context.order("breadth-first"), context.order("file")
     is_from_isaac = neighbours(in_isaac) > neighbours(in_file)
-    if set(joints) == set(_QUADRUPED) and max(motors) < len(_QUADRUPED):
-        return tuple(_QUADRUPED[motor] for motor in motors), is_from_isaac
+    if set(joints) == set(QUADRUPED) and max(motors) < len(QUADRUPED):
+        return tuple(QUADRUPED[motor] for motor in motors), is_from_isaac
     if is_from_isaac:
         context.notes.append("Isaac Sim's joint order: breadth first, with siblings sorted by name")
         return in_isaac, True

@@ -20,7 +20,7 @@ from certify.transport.policy_layout import PolicyLayout
 Act = Callable[[NDArray[Any]], NDArray[Any]]
 
 ONNX, TORCHSCRIPT = "onnx_network", "torchscript"
-_MODULES = {
+SUFFIXES = {
     ".onnx": ONNX,
     ".npz": ONNX,
     ".pt": TORCHSCRIPT,
@@ -48,13 +48,15 @@ class Network(Protocol):
 
 def kind_of(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
-    if suffix not in _MODULES:
-        raise FileError(path, f"a policy's name must end in one of {', '.join(_MODULES)}.")
-    return _MODULES[suffix]
+    if suffix not in SUFFIXES:
+        raise FileError(path, f"a policy's name must end in one of {', '.join(SUFFIXES)}.")
+    return SUFFIXES[suffix]
 
 
-def load(path: PathLike) -> Network:
+def load(path: PathLike | Network) -> Network:
     """Loaded once in a process, for as long as the file stays as it is."""
+    if not isinstance(path, str | os.PathLike):
+        return path
     kind = kind_of(path)
     try:
         status = os.stat(path)

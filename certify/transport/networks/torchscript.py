@@ -1,4 +1,4 @@
-"""Run a TorchScript policy. A memory is kept in the module's own buffers."""
+"""Run a TorchScript policy. Its memory lies in its buffers, or is passed in and out."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ FAULTS = (RuntimeError, ValueError, torch.jit.Error)
 #: What legged_gym and Isaac Lab call the method that clears a memory.
 RESETS = ("reset_memory", "reset")
 
+_MOST_STATES = 16
+
 
 @contextmanager
 def undeprecated() -> Iterator[None]:
@@ -41,6 +43,12 @@ def load(path: Path) -> TorchNetwork:
 
 def last_line(error: Exception) -> str:
     return (str(error).strip().splitlines() or [""])[-1][:200]
+
+
+def tensors_in(value: Any) -> list[Any]:
+    if isinstance(value, tuple | list):
+        return [tensor for part in value for tensor in tensors_in(part)]
+    return [value] if isinstance(value, torch.Tensor) else []
 
 
 class TorchNetwork:
@@ -66,38 +74,80 @@ class TorchNetwork:
                 "is not TorchScript. If it is a training checkpoint, export the policy first: the"
                 " framework's play script does.",
             ) from error
-        self.arguments = [x.name for x in schema.arguments[1:] if not x.has_default_value()]
+        self.arguments = [x for x in schema.arguments[1:] if not x.has_default_value()]
+        if not 1 <= len(self.arguments) <= _MOST_STATES / 2:
+            raise FileError(path, f"its forward takes {len(self.arguments)} arguments.")
 
     def module(self) -> Any:
         """As it was saved."""
         with undeprecated():
             return torch.jit.load(io.BytesIO(self._data), map_location="cpu").eval()
 
-    def start(self, layout: PolicyLayout) -> Act:
-        if len(self.arguments) != 1:
-            raise FileError(
-                self.paths[0],
-                f"its forward takes {', '.join(self.arguments)}, and TorchScript does not say what"
-                " shapes those have. Export the policy as ONNX, or with its memory inside.",
-            )
-        module, place = self.module(), action_place(layout, self.paths[0])
+    def calls(self, observed: int) -> Callable[[NDArray[Any]], Any]:
+        """From an observation of this size to all that `forward` returns, with a fresh memory."""
+        module = self.module()
         for parameter in module.parameters():
             parameter.requires_grad_(False)
+        state = self._first_state(module, observed)
         for name in RESETS:
             if hasattr(module, name) and len(getattr(module, name).schema.arguments) == 1:
                 getattr(module, name)()
         forward = module.forward
 
-        def act(observation: NDArray[Any]) -> NDArray[Any]:
+        def call(observation: NDArray[Any]) -> Any:
             try:
-                result = forward(torch.from_numpy(observation[None]))
-                action = result if isinstance(result, torch.Tensor) else result[place]
-                return np.asarray(action.detach().numpy()).reshape(-1)
-            except (*FAULTS, LookupError, AttributeError, TypeError) as error:
+                result = forward(torch.from_numpy(observation[None]), *state)
+            except FAULTS as error:
                 entries = f"{len(observation)} observation entries"
-                raise FileError(
-                    self.paths[0], f"cannot be run on the layout's {entries}: {last_line(error)}"
-                ) from error
+                cause = f"cannot be run on the layout's {entries}: {last_line(error)}"
+                raise FileError(self.paths[0], cause) from error
+            if state:
+                state[:] = self._arguments(tensors_in(result)[-len(tensors_in(state)) :])
+            return result
+
+        return call
+
+    def _arguments(self, tensors: list[Any]) -> list[Any]:
+        """The memory's tensors, grouped as `forward` takes them."""
+        waiting, arguments = iter(tensors), list[Any]()
+        for argument in self.arguments[1:]:
+            if isinstance(argument.type, torch.TupleType):
+                arguments.append(tuple(next(waiting) for _ in argument.type.elements()))
+            else:
+                arguments.append(next(waiting))
+        return arguments
+
+    def _first_state(self, module: Any, observed: int) -> list[Any]:
+        """Zeros for a memory that `forward` takes and returns. Its recurrent layer has the size."""
+        if len(self.arguments) == 1:
+            return []
+        widths = [x.shape[1] for name, x in module.named_parameters() if "weight_hh" in name]
+        for shape in ((len(widths), 1, *widths[:1]), (1, *widths[:1])):
+            state = self._arguments([torch.zeros(shape) for _ in range(_MOST_STATES)])
+            with suppress(*FAULTS):
+                returned = tensors_in(module.forward(torch.zeros(1, observed), *state))[1:]
+                count = len(tensors_in(state))
+                if [tensor.shape for tensor in returned[-count:]] == [shape] * count:
+                    return state
+        names = ", ".join(argument.name for argument in self.arguments)
+        raise FileError(
+            self.paths[0],
+            f"its forward takes {names}. That must be the layout's {observed} observation entries,"
+            " and then the memory of an LSTM or a GRU, which it returns after the action.",
+        )
+
+    def start(self, layout: PolicyLayout) -> Act:
+        place, call = action_place(layout, self.paths[0]), None
+
+        def act(observation: NDArray[Any]) -> NDArray[Any]:
+            nonlocal call
+            call = call or self.calls(len(observation))
+            action = call(observation)
+            if isinstance(action, tuple | list) and place < len(action):
+                action = action[place]
+            if not isinstance(action, torch.Tensor):
+                raise FileError(self.paths[0], f"its output {place} is no tensor.")
+            return np.asarray(action.detach().numpy()).reshape(-1)
 
         return act
 

@@ -60,23 +60,19 @@ class UnrunnableError(CertifyError):
         return type(self), (self.cause, self.way_out)
 
 
-def _lacking(what: str, example: str) -> str:
-    return f"its layout lacks {what}. Give it there, or in one more --config file: {{{example}}}"
+def _lacking(what: str, example: str) -> CertifyError:
+    return CertifyError(
+        f"The policy cannot be run: its layout lacks {what}. Give it there, or in one more"
+        f" --config file: {{{example}}}."
+    )
 
 
-def require_runnable_terms(layout: PolicyLayout) -> None:
-    """The part of `runnable` that needs no robot."""
-    _require_measurable(layout.observation)
-    if layout.period is None:
-        raise UnrunnableError(_lacking("the control period", '"period": 0.02'))
-
-
-def _require_measurable(terms: Sequence[Term]) -> None:
+def require_measurable(terms: Sequence[Term]) -> None:
     for term in terms:
         if isinstance(term, Reference):
             raise UnrunnableError(f"its term {term.title} needs the motion that it tracks")
         if isinstance(term, History):
-            _require_measurable(term.terms)
+            require_measurable(term.terms)
         elif isinstance(term, Untouched | RootVector | WorldVector):
             raise UnrunnableError(
                 f"its term {term.title} does not say what it holds",
@@ -89,7 +85,9 @@ def _require_measurable(terms: Sequence[Term]) -> None:
 def runnable(layout: PolicyLayout, description: Description) -> PolicyLayout:
     """The same layout with every joint named and posed, and with numbers for sites and sensors."""
     model = description.model
-    require_runnable_terms(layout)
+    require_measurable(layout.observation)
+    if layout.period is None:
+        raise _lacking("the control period", '"period": 0.02')
     layout = _without_controls(layout, model)
     layout = layout.with_terms(lambda term: _located(term, layout, model))
     written = parts.positions(model, model.qpos0)
@@ -204,13 +202,10 @@ def _check_joints(layout: PolicyLayout, known: dict[str, float]) -> None:
                 raise UnknownNameError("joint", name, list(known))
     relative = [term for term in terms if isinstance(term, JointPositions) and term.relative]
     counted_from = dict.fromkeys(name for term in relative for name in layout.joints_of(term))
-    lack = None
     if unposed := [name for name in counted_from if name not in layout.default_pose]:
-        lack = _lacking(f"the default pose of {some(unposed, 3)}", '"default_pose": {"JOINT": 0}')
-    elif unscaled := [name for name in layout.driven if name not in layout.action_scale]:
-        lack = _lacking(f"the action scale of {some(unscaled, 3)}", '"action_scale": 0.25')
-    if lack:
-        raise CertifyError(f"The policy cannot be run: {lack}.")
+        raise _lacking(f"the default pose of {some(unposed, 3)}", '"default_pose": {"JOINT": 0}')
+    if unscaled := [name for name in layout.driven if name not in layout.action_scale]:
+        raise _lacking(f"the action scale of {some(unscaled, 3)}", '"action_scale": 0.25')
 
 
 def _check_pose(layout: PolicyLayout, description: Description) -> None:

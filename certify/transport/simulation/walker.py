@@ -47,7 +47,7 @@ class Walker:
     def __init__(
         self,
         stage: Stage | mujoco.MjModel,
-        policy: PathLike | None,
+        policy: PathLike | networks.Network | None,
         layout: PolicyLayout,
         view: View | None = None,
         true_view: View | None = None,
