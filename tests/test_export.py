@@ -20,6 +20,7 @@ from certify import transport
 from certify.bench.walking import trained
 from certify.transport import Command, GaitClock, LinearVelocity, RootQuaternion, Transport
 from certify.transport.simulation.stage import load_floating, staged
+from certify.transport.simulation.view import View
 from certify.transport.simulation.walk import Task
 from certify.transport.simulation.walker import Walker
 
@@ -91,8 +92,11 @@ def test_every_field_of_a_layout_is_carried_also_to_other_frames(changes):
     weights = np.vstack([walking.trot(), walking.gentle(12)[:size]])
     walking.write_linear("a.onnx", weights)
     transport.export("a.onnx", "out.onnx", "map.json", layout, run=False)
-    on_b = path_of("b.xml", "out.onnx", ["out.layout.json"])
-    assert_moves_alike(gauge, path_of("dog.xml", "a.onnx", [layout]), on_b)
+    # MuJoCo integrates a free body a little otherwise once its origin moves, so both run on B.
+    on_a = trained("a.onnx", [layout], load_floating("dog.xml")).layout
+    across = Walker(staged(load_floating("b.xml")), "a.onnx", on_a, View.through(gauge))
+    wanted = across.walk(Task((0.4, 0.1, 0.2), 0.4), None, record=True).trajectory.qpos
+    assert path_of("b.xml", "out.onnx", ["out.layout.json"]) == pytest.approx(wanted, abs=1e-4)
 
 
 def test_an_export_is_run_on_both_robots(cli, gauge):

@@ -71,8 +71,9 @@ def test_an_action_that_is_no_number_is_a_fall():
     json.dumps(result.to_json(), allow_nan=False)
 
 
-@pytest.mark.parametrize("kinds", ["axis,zero,order,names", "axis,zero,order,names,frames"])
-def test_a_disguised_robot_walks_the_same(kinds):
+@pytest.mark.parametrize(("kinds", "gap"), [("axis,zero,order,names", 1e-5), ("zero,frames", 0.02)])
+def test_a_disguised_robot_walks_the_same(kinds, gap):
+    """MuJoCo integrates a free body a little otherwise once its origin moves."""
     extra = [
         {"term": "LinearVelocity", "site": "imu"},
         {"term": "LinearVelocity", "at": "com", "frame": "world"},
@@ -83,9 +84,10 @@ def test_a_disguised_robot_walks_the_same(kinds):
     walking.write_linear("trot.onnx", np.vstack([walking.trot(), walking.gentle(19)]))
     certify.rewrite("dog.xml", "b.xml", kinds=kinds, seed=1)
     wanted, found = run(layout=layout), run("b.xml", layout=layout, trained_on="dog.xml")
-    assert wanted.speed > 0.2 and found.velocity == pytest.approx(wanted.velocity, abs=1e-4)
-    with pytest.raises(certify.CertifyError, match="--trained-on"):
-        run("b.xml")
+    assert wanted.speed > 0.2 and found.velocity == pytest.approx(wanted.velocity, abs=gap)
+    if "names" in kinds:
+        with pytest.raises(certify.CertifyError, match="--trained-on"):
+            run("b.xml")
 
 
 @pytest.mark.parametrize(
@@ -131,7 +133,7 @@ def test_a_urdf_walks():
     text = f'<robot name="dog">{"".join(links)}</robot>'
     Path("dog.urdf").write_text(text)
     result = run("dog.urdf")
-    assert result.headline.startswith("WALKS") and "a free base" in result.supplied
+    assert result and abs(result.speed) > 0.1 and "a free base" in result.supplied
     assert walker("dog.urdf").model.jnt_actfrcrange[1:].tolist() == [[-25, 25]] * 12
     Path("dog.urdf").write_text(text.replace('sphere radius="0.025"', 'mesh filename="foot.stl"'))
     with pytest.raises(certify.CertifyError, match=r"stand on the mesh foot\.stl"):

@@ -59,7 +59,7 @@ def wrapped(
         module = torch.jit.script(_Transported(policy, plan.before, after))
         module.define(_forward(policy.forward.schema, after))
         for name in methods:
-            parameters, names = _signature(getattr(policy, name).schema.arguments[1:])
+            parameters, names = _signature(_method(policy, name).schema.arguments[1:])
             call = f"self.policy.{name}({', '.join(names)})"
             module.define(f"def {name}({', '.join(['self', *parameters])}):\n    return {call}\n")
         torch.jit.save(module, stream, extra_files)
@@ -93,13 +93,18 @@ def _changes(network: TorchNetwork, layout: PolicyLayout, plan: Plan) -> dict[in
     return after
 
 
+def _method(policy: Any, name: str) -> Any:
+    return policy._c._get_method(name)
+
+
 def _methods(policy: Any, plan: Plan) -> list[str]:
     """Those to hand on. One that takes or gives tensors may do so in A's order."""
-    names = [name for name in policy._c._method_names() if name not in ("forward", *plan.dropped)]
-    code = "".join(getattr(policy, name).code for name in ("forward", *names))
+    names = [name for name in policy._c._method_names() if not name.startswith("__")]
+    names = [name for name in names if name not in ("forward", *plan.dropped)]
+    code = "".join(_method(policy, name).code for name in ("forward", *names))
     handed_on = []
     for name in names:
-        schema = getattr(policy, name).schema
+        schema = _method(policy, name).schema
         gives = [str(value.type) for value in schema.returns]
         takes = [str(value.type) for value in schema.arguments[1:]]
         if not any("Tensor" in type_ for type_ in gives + ([] if "reset" in name else takes)):
@@ -114,7 +119,7 @@ def _methods(policy: Any, plan: Plan) -> list[str]:
 
 
 def _repeats_forward(policy: Any, name: str) -> bool:
-    return bool(getattr(policy, name).code.replace(name, "forward", 1) == policy.forward.code)
+    return bool(_method(policy, name).code.replace(name, "forward", 1) == policy.forward.code)
 
 
 def _signature(arguments: list[Any]) -> tuple[list[str], list[str]]:

@@ -60,7 +60,7 @@ def started(
     root[3:] = spatial.quaternion_of((view.root_b_from_a[:3, :3] @ travel_axes(layout)).T)
     floor = _lower_onto_floor(model, data, root)
     data.qvel[model.jnt_dofadr[free] :][:2] = push
-    mujoco.mj_forward(model, data)
+    mujoco.mj_kinematics(model, data)
     for geom, file in stage.stand_ins:
         if data.geom_xpos[geom, 2] < floor + _FOOT_HEIGHT:
             raise CertifyError(

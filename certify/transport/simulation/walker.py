@@ -101,6 +101,7 @@ class Walker:
         qpos, qvel, ctrl = data.qpos, data.qvel, data.ctrl
         ctrl[:] = actions.controls(zero)
         servos.start_filters(model, data)
+        mujoco.mj_forward(model, data)
         centre = data.subtree_com[parts.base_body(model)]
         lowest = floor + _LEAST_HEIGHT * (centre[2] - floor)
         up, rotation = self._root_from_travel[:, 2].copy(), np.zeros((3, 3))
