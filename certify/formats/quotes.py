@@ -16,6 +16,8 @@ class Place(NamedTuple):
 
     Attributes:
         ref: A part or a `link` of the description's mechanism, or one of its `body` entries.
+        aspect: As in a `Gap`. An axis or a position also has `joint`, for where the joint is within
+            its link, and `frame`, for where that link is.
     """
 
     ref: Ref

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from certify.numerals import shown
 from certify.report import summary
 from certify.report.details import Block, Details, Statement, Table, title, title_of
 from certify.report.model import Report
@@ -66,10 +65,6 @@ def _labelled(entries: Iterator[summary.Entry]) -> Iterator[str]:
 def forbidden(report: Report, fail_on: Sequence[str]) -> Iterator[str]:
     if kinds := [kind for kind in fail_on if any(change.kind == kind for change in report.changes)]:
         yield f"failed       these conventions may not change: {', '.join(kinds)}"
-
-
-def value(numbers: list[float], digits: int = 6) -> str:
-    return shown(numbers, digits=digits)
 
 
 def printable(text: str) -> str:

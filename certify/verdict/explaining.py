@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from certify.align import doubts
 from certify.core.kernel.obligations import Finding
 from certify.core.model.layers import Layer
@@ -20,6 +22,11 @@ def different(case: Case, failures: list[Finding]) -> Different:
     fields["joints"] += tuple(misplaced)
     fields["guesses"] |= {joint.a: ("sign", "zero") for joint in misplaced}
     fields["notes"] += tuple(extras.notes(case.alignment))
+    fields["notes"] += tuple(
+        f"findings in {layer} are listed under {later}, since another map would let {layer} agree"
+        f" and {later} differ instead"
+        for layer, later in case.alignment.charged_to.items()
+    )
     if case.request.joints and case.map_by_structure():
         fields["notes"] += ("the files are equivalent under another map than the given one",)
     example = None
@@ -29,7 +36,7 @@ def different(case: Case, failures: list[Finding]) -> Different:
     return Different(
         layers=_verdicts_by_layer(case, failures),
         differences=tuple(
-            fingerprints.with_digest(difference, case.alignment)
+            fingerprints.with_digest(_charged(difference, case), case.alignment)
             for difference in _differences(case, failures)
         ),
         counterexample=example,
@@ -45,12 +52,18 @@ def _differences(case: Case, failures: list[Finding]) -> list[Difference]:
         Side("A", case.loaded.a, case.alignment.a, case.pair),
         Side("B", case.loaded.b, case.alignment.b, case.pair),
     )
-    found = differences.of_failures(sides, failures, case.problem.tolerance)
+    found = differences.of_failures(sides, failures)
     if not case.is_as_read:
         return [*extras.findings(sides, case.alignment, case.problem.given), *found]
     if any(failure.gap.layer == Layer.KINEMATICS for failure in failures):
         return [*differences.mirror_image(case.pair, case.problem.tolerance), *found]
     return found
+
+
+def _charged(difference: Difference, case: Case) -> Difference:
+    """A layer that some map lets agree is never blamed. Its findings go to a later layer."""
+    layer = Layer(difference.layer)
+    return replace(difference, layer=str(case.alignment.charged_to.get(layer, layer)))
 
 
 def _verdicts_by_layer(case: Case, failures: list[Finding]) -> dict[str, str]:
@@ -59,8 +72,9 @@ def _verdicts_by_layer(case: Case, failures: list[Finding]) -> dict[str, str]:
         is_whole = case.gauge is not None
     else:
         is_whole = not alignment.a.cut_off and not alignment.b.cut_off
-    differing = {failure.gap.layer for failure in failures}
-    unsettled = {failure.gap.layer for failure in judgement.failures}
+    charged = alignment.charged_to
+    differing = {charged.get(failure.gap.layer, failure.gap.layer) for failure in failures}
+    unsettled = {failure.gap.layer for failure in judgement.failures} - charged.keys()
     unsettled |= {piece.layer for piece in judgement.unsupported}
     if alignment.has_extra_joints:
         differing.add(Layer.KINEMATICS)

@@ -99,14 +99,14 @@ def _of_placing(description: Description, element: Element, place: Place) -> Ite
     """A joint is placed by its body, by the frames around that, and by its own attributes."""
     body = element if element.tag == "body" else next(element.iterancestors("body"))
     is_turn = place.field == "axis"
-    if element is not body and is_turn and place.aspect != "frame":
-        yield from _stated(description, element, ["axis"])
-    if element is body or element is next(body.iter("joint", "freejoint")):
-        holder = body
-        while holder is body or holder.tag == "frame":
-            text = attributes(holder, _ROTATION if is_turn else ["pos"])
-            yield Quote(description.places[holder].source, text)
-            holder = holder.getparent()
+    if place.aspect == "joint":
+        yield from _stated(description, element, ["axis" if is_turn else "pos"])
+        return
+    holder = body
+    while holder is body or holder.tag == "frame":
+        text = attributes(holder, _ROTATION if is_turn else ["pos"])
+        yield Quote(description.places[holder].source, text)
+        holder = holder.getparent()
     if element is not body:
         is_slide = stated(element, "type") == "slide"
         names = [] if is_turn else ["pos"]

@@ -17,7 +17,6 @@ _OF_ASPECT = {
     "point": ("xyz",),
     "vectors": ("rpy",),
     "points": ("filename", "scale"),
-    "frame": ("rpy",),
     "moments": ("ixx", "ixy", "ixz", "iyy", "iyz", "izz"),
 }
 
@@ -46,6 +45,9 @@ def quotes(description: Description, place: Place) -> Iterator[Quote]:
 def _bindings(place: Place) -> list[Binding]:
     is_of_link = place.ref.kind == "body" or place.field in _PLACING
     bindings = BINDINGS.of("link" if is_of_link else place.ref.kind, place.field)
+    if place.field == "axis" and place.aspect:
+        path = "axis" if place.aspect == "joint" else "origin"
+        return [binding for binding in bindings if binding.path == path]
     if place.aspect not in _OF_ASPECT:
         return bindings
     return [binding for binding in bindings if binding.attribute in _OF_ASPECT[place.aspect]]

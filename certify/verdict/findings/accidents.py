@@ -14,6 +14,7 @@ from certify.align.tree import TreeSearch
 from certify.core.kernel.comparison import Comparison, Gap
 from certify.core.kernel.obligations import Finding
 from certify.core.model.layers import Layer
+from certify.core.model.link import Link
 from certify.core.model.mechanism import Mechanism
 from certify.core.model.part import Part, Ref
 from certify.core.model.parts import Actuator
@@ -63,6 +64,8 @@ def hint(pair: Comparison, failure: Finding) -> str | None:
         )
     if a.kind == "link":
         return None
+    if gap.field == "parent_from_link":
+        return _of_origin(pair.b.links[b.number], gap)
     if gap.aspect == "points":
         return _of_mesh(pair, failure)
     if gap.field == "bias":
@@ -85,6 +88,14 @@ def written(part: Part, gap: Gap) -> Numbers:
         return ()
     value = getattr(part, gap.field)
     return numbers_of(value.get(gap.key) if isinstance(value, Mapping) else value)
+
+
+def _of_origin(link_b: Link, gap: Gap) -> str | None:
+    shift = np.subtract(gap.b, gap.a)
+    across = spatial.norm(spatial.cross(link_b.parent_from_link[:3, :3] @ link_b.axis, shift))
+    if link_b.type == "hinge" and across < _EXPLAINS * spatial.norm(shift):
+        return "the joint's origin is moved along its axis, with all that the joint carries"
+    return None
 
 
 def _of_signs(pair: Comparison, a: Ref, gap: Gap, in_a: Numbers, in_b: Numbers) -> str | None:

@@ -17,7 +17,7 @@ from certify.core.model.part import Ref, Source
 from certify.core.model.quantities import UNLIMITED, UNSTATED, Rule, Value
 from certify.numerals import rounded
 from certify.report.model import Difference
-from certify.verdict.findings import accidents, glosses, moves, sources
+from certify.verdict.findings import accidents, glosses, placings, sources
 from certify.verdict.findings.causes import Cause, causes_of, kind_of
 from certify.verdict.findings.sides import Side, Sides
 from certify.verdict.findings.sources import Quotes
@@ -35,8 +35,8 @@ _DWARFED, _MINOR = 2.5, 0.01
 _MOST_TRACED = 400
 
 
-def of_failures(sides: Sides, failures: list[Finding], tolerance: float) -> list[Difference]:
-    causes = moves.with_moved_origins(sides, causes_of(sides[0].pair, failures), tolerance)
+def of_failures(sides: Sides, failures: list[Finding]) -> list[Difference]:
+    causes = causes_of(sides[0].pair, failures)
     found = [_of_cause(sides, cause, n < _MOST_TRACED) for n, cause in enumerate(causes)]
     largest = max((difference.gap or 0.0 for difference in found), default=0.0)
     return sorted(found, key=partial(_rank, min(largest / _DWARFED, _MINOR)))
@@ -102,7 +102,9 @@ def _distinct(failures: list[Finding]) -> Iterator[Finding]:
 
 
 def _described(sides: Sides, failure: Finding, quotes: Quotes) -> Difference:
-    pair, gap = sides[0].pair, failure.gap
+    pair = sides[0].pair
+    failure = placings.with_anchors(pair, failure)
+    gap = failure.gap
     name_a, source_a = _located(sides[0], failure.a, gap.layer)
     name_b, source_b = _located(sides[1], failure.b, gap.layer)
     quote_a, quote_b = (quote.text if quote else None for quote in quotes)

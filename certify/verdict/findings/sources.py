@@ -20,7 +20,7 @@ from certify.formats.quoting import quotes
 from certify.numerals import numbers_in, rounded
 from certify.report.model import Difference
 from certify.report.wording import some
-from certify.verdict.findings import accidents, welds
+from certify.verdict.findings import accidents, placings, welds
 from certify.verdict.findings.causes import Cause
 from certify.verdict.findings.sides import Side, Sides
 
@@ -48,7 +48,7 @@ class Tracer:
     """Finds the lines behind one cause."""
 
     def __init__(self, sides: Sides, cause: Cause) -> None:
-        self.sides, self.cause, self.first = sides, cause, cause.own[0]
+        self.sides, self.first = sides, cause.own[0]
 
     def quotes(self, failure: Finding) -> Quotes:
         """What each file writes for one of the cause's own failures."""
@@ -67,8 +67,7 @@ class Tracer:
         if self._setting:
             return f"the compiler's setting {self._setting} differs"
         return (
-            self.cause.hint
-            or next(self._of_readers(difference), None)
+            next(self._of_readers(difference), None)
             or (self._culprits and self._culprits.hint)
             or accidents.hint(self.sides[0].pair, self.first)
             or _of_angles(difference)
@@ -90,8 +89,6 @@ class Tracer:
 
     def _places(self, failure: Finding) -> tuple[Place | None, ...]:
         gap = failure.gap
-        if self.cause.places:
-            return self.cause.places if failure is self.first else (None, None)
         if culprits := self._culprits:
             field, aspect = gap.field, gap.aspect
             if culprits.fields and field not in culprits.fields:
@@ -101,6 +98,8 @@ class Tracer:
             bodies = (piece and Ref("body", piece.number) for piece in (culprits.a, culprits.b))
             return tuple(body and Place(body, field, aspect=aspect) for body in bodies)
         aspect = gap.aspect
+        if gap.field in ("parent_from_link", "axis"):
+            aspect = placings.what_moved(self.sides[0].pair, failure)
         if aspect == "points":
             aspect = accidents.what_differs_of_a_mesh(self.sides[0].pair, failure)
         return tuple(
