@@ -7,13 +7,15 @@ and `certify.bench`. They load on first use, so that importing the package loads
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from certify.api import check
+    from certify.bench.running import Run, run
     from certify.core.gauge.correspondence import Correspondence
     from certify.core.gauge.map import GaugeMap, JointMap
     from certify.core.gauge.symmetry import Symmetry
+    from certify.edit.sync import Sync, sync
     from certify.edit.writing import canon, rewrite
     from certify.errors import CertifyError
     from certify.report.model import Difference, Different, Equivalent, Report, Undecided
@@ -43,7 +45,9 @@ __all__ = [
     "JointMap",
     "Report",
     "Review",
+    "Run",
     "Symmetry",
+    "Sync",
     "Undecided",
     "Verification",
     "batch",
@@ -59,17 +63,21 @@ __all__ = [
     "replay",
     "review",
     "rewrite",
+    "run",
     "sign",
     "symmetries",
+    "sync",
     "verify",
 ]
 
 _HOMES = {
     "api": "check",
+    "bench.running": "Run run",
     "core.gauge.correspondence": "Correspondence",
     "core.gauge.map": "GaugeMap JointMap",
     "core.gauge.symmetry": "Symmetry",
     "edit.writing": "canon rewrite",
+    "edit.sync": "Sync sync",
     "errors": "CertifyError",
     "report.model": "Difference Different Equivalent Report Undecided",
     "report.review": "Review",

@@ -22,7 +22,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -74,8 +74,10 @@ _GUARDS: ContextVar[tuple[_Guard, ...]] = ContextVar("guards", default=())
 
 
 @contextmanager
-def guard(*, force: bool = False, **paths: PathLike | None) -> Iterator[None]:
+def guard(*, force: bool = False, **paths: PathLike | None) -> Iterator[Collection[Path]]:
     """Check these outputs now, and write all or none of them when the block ends.
+
+    It yields the real paths of its outputs, which files that are edited in place then join.
 
     Args:
         force: Replace a robot, recording or policy that the user made or changed.
@@ -87,7 +89,7 @@ def guard(*, force: bool = False, **paths: PathLike | None) -> Iterator[None]:
         for word, path in paths.items():
             if path is not None:
                 _declare(current, _Output(path, _real(path), Kind[word.upper()], force))
-        yield
+        yield current.outputs.keys()
         _commit(current)
     finally:
         _GUARDS.reset(token)

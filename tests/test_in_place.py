@@ -71,7 +71,7 @@ def test_all_files_change_or_none(split, monkeypatch):
 
 
 def test_nothing_is_written_unless_it_is_certified(split, monkeypatch):
-    monkeypatch.setattr("certify.formats.in_place.patched", lambda data, _: data)
+    monkeypatch.setattr("certify.formats.patching.patched", lambda data, *_: data)
     assert not certify.rewrite("robot.xml", in_place=True, map=flip("j"))
     assert {path: path.read_bytes() for path in split} == split
 

@@ -22,20 +22,21 @@ from certify.cli import (
     policies,
     recordings,
     reviewing,
+    syncing,
     writing,
 )
 from certify.cli.common import INTERNAL, UNUSABLE, say
 from certify.errors import CertifyError
 from certify.verdict.oracles import aside
 
-_MODULES = checking, evaluating, linting, mapping, policies, recordings, reviewing, writing
+_MODULES = checking, evaluating, linting, mapping, policies, recordings, reviewing, syncing, writing
 
 #: The commands by the job that they do, as the README lists them.
 _JOBS = {
     "Compare two robots": "check demo batch group replay",
     "Review a model repository": "review hook lint",
-    "Move or mirror a policy": "map export convert symmetry",
-    "Write a description": "rewrite canon graph",
+    "Move or mirror a policy": "run map export convert symmetry",
+    "Write a description": "sync rewrite canon graph",
     "Sign and verify": "verify keygen",
     "Benchmark a policy": "bench train",
 }
@@ -97,7 +98,7 @@ def main() -> None:
     faulthandler.enable()
     # An orderly exit removes drafts.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    if sys.argv[1:2] in (["check"], ["review"], ["hook"], ["rewrite"], ["canon"]):
+    if sys.argv[1:2] in (["check"], ["review"], ["hook"], ["sync"], ["rewrite"], ["canon"]):
         aside.start()
         atexit.register(aside.stop)
     commands(prog_name="certify")

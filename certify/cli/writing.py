@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
+import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
 import certify
+from certify import outputs
 from certify.cli import common
 from certify.cli.common import FILE, say
 from certify.report.model import Equivalent, Report
@@ -21,36 +25,39 @@ _writing = common.options(
         "--save-map", type=FILE, metavar="FILE", help="Also write the gauge map from IN to OUT."
     ),
     common.package_option,
+    common.force_option,
     common.json_option,
 )
 
 
-def _finish(
-    report: Report,
-    output: Path,
+def _write(
+    job: Callable[[], Report],
+    output: Path | None,
     certificate: Path | None,
     key: Path | None,
     save_map: Path | None,
+    force: bool,
     as_json: bool,
 ) -> NoReturn:
-    from certify import files
-
-    written = {"written": output}
-    if not isinstance(report, Equivalent):
-        say(f"{output} was not written, since it could not be certified.", err=True)
-    else:
-        if certificate:
+    """Run a job that writes a robot, and write all of the command's files or none."""
+    with outputs.guard(robot=output, certificate=certificate, map=save_map, force=force) as paths:
+        named = set(paths)
+        report = job()
+        if isinstance(report, Equivalent) and certificate:
             certify.sign(report, certificate, key)
-            written["certificate"] = certificate
-        if save_map:
-            files.refuse_to_replace(save_map, [report.a.path, output])
+        if isinstance(report, Equivalent) and save_map:
             report.map.save(save_map)
-            written["map"] = save_map
+    if not report:
+        say("Nothing was written, since the result could not be certified.", err=True)
     if as_json:
         common.emit(report.to_json())
-    else:
-        common.show(report)
-        common.show_written(written if report else {})
+        raise SystemExit(common.EXIT[report.verdict])
+    common.show(report)
+    edited = [Path(os.path.relpath(path)) for path in paths if path not in named]
+    written = [("written", path) for path in (output, *edited)]
+    for what, path in (*written, ("certificate", certificate), ("map", save_map)):
+        if report and path:
+            common.show_written({what: path})
     raise SystemExit(common.EXIT[report.verdict])
 
 
@@ -99,6 +106,7 @@ def rewrite(
     certificate: Path | None,
     key: Path | None,
     save_map: Path | None,
+    force: bool,
     as_json: bool,
     kinds: list[str] | None,
     max_shift: float,
@@ -109,8 +117,9 @@ def rewrite(
         if choices["map"]:
             raise click.UsageError("Give --map or --kinds, not both.")
         choices["kinds"] = kinds
-    report = certify.rewrite(source, output, max_shift=math.radians(max_shift), **choices)
-    _finish(report, output or source, certificate, key, save_map, as_json)
+    choices |= {"max_shift": math.radians(max_shift), "force": force}
+    job = partial(certify.rewrite, source, output, **choices)
+    _write(job, output, certificate, key, save_map, force, as_json)
 
 
 @click.command()
@@ -118,7 +127,8 @@ def rewrite(
 @_writing
 def canon(source: Path, output: Path, packages: dict[str, Path], **rest: Any) -> None:
     """Write the one description that every file equivalent to IN gives."""
-    _finish(certify.canon(source, output, packages=packages), output, **rest)
+    job = partial(certify.canon, source, output, packages=packages, force=rest["force"])
+    _write(job, output, **rest)
 
 
 @click.command()

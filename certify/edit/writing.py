@@ -5,23 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
-from certify import files
+from certify import files, outputs
 from certify.align.match import completed
 from certify.core.gauge.witness import Witness
+from certify.edit.canonical import canonical
+from certify.edit.editors import editor_of
+from certify.edit.sharing import scenes_of
 from certify.errors import CertifyError, FileError, UnknownNameError
 from certify.files import Json, PathLike
 from certify.formats import change as changes
 from certify.formats.change import KINDS, Change
 from certify.formats.description import Description
 from certify.formats.disk import Drafts
-from certify.formats.format import MJCF, URDF, Settings
+from certify.formats.format import Settings
 from certify.formats.load import load
 from certify.formats.pairing import paired
+from certify.formats.patching import patched_files
 from certify.report.model import Report
-from certify.verdict.deciding import decide, problem_of
+from certify.verdict.deciding import compare, problem_of
 from certify.verdict.request import Request, joint_entries
 
 
@@ -38,6 +41,7 @@ def rewrite(
     flip_chance: float = 0.5,
     max_shift: float = math.radians(30),
     packages: Mapping[str, PathLike] | None = None,
+    force: bool = False,
 ) -> Report:
     """Write `source` under other conventions. Nothing is written unless the result is `Equivalent`.
 
@@ -52,6 +56,7 @@ def rewrite(
         flip_chance: The chance that each axis is reversed. At least one is.
         max_shift: The largest zero shift in radians; for a slide, in lengths of its link.
         packages: As in `check`.
+        force: Let `output` replace a robot that certify did not write.
     """
     if controls not in ("follow", "keep"):
         raise UnknownNameError("setting for controls", controls, ("follow", "keep"))
@@ -63,17 +68,18 @@ def rewrite(
         raise CertifyError("Name a file to write, or ask for the change in place.")
     if in_place and (map is None or bake):
         raise CertifyError("A change in place needs a map, and cannot bake zeros into poses.")
-    settings = Settings(packages or {})
-    description = _writable(source, settings)
-    if map is None:
-        kinds = kinds.split(",") if isinstance(kinds, str) else list(kinds)
-        change = changes.random_change(description, kinds, seed, flip_chance, max_shift)
-    else:
-        change = changes.written_change(description, joint_entries(map))
-    change = replace(change, controls=controls, bake=bake)
-    if output is None:
-        return _edit_if_certified(description, change, settings)
-    return apply_change(description, change, Path(output), settings)
+    with outputs.guard(robot=output, force=force):
+        settings = Settings(packages or {})
+        description = _writable(source, settings)
+        if map is None:
+            kinds = kinds.split(",") if isinstance(kinds, str) else list(kinds)
+            change = changes.random_change(description, kinds, seed, flip_chance, max_shift)
+        else:
+            change = changes.written_change(description, joint_entries(map))
+        change = replace(change, controls=controls, bake=bake)
+        if output is None:
+            return _edit_if_certified(description, change, settings)
+        return apply_change(description, change, Path(output), settings)
 
 
 def rewrite_for_a_task(
@@ -94,38 +100,39 @@ def rewrite_for_a_task(
 
 def _writable(source: PathLike, settings: Settings) -> Description:
     description = load(source, settings)
-    if description.format not in (MJCF, URDF) or description.engine:
-        raise FileError(source, "only MJCF and URDF files can be written. Name one of those.")
+    editor_of(description)
     return description
 
 
 def apply_change(
     description: Description, change: Change, output: Path, settings: Settings
 ) -> Report:
-    writer = import_module(f"{description.format.package}.rewriting")
-    text, witness = writer.rewritten(description, change, output.parent)
+    text, witness = editor_of(description).rewritten(description, change, output.parent)
     return _write_if_certified(description, text, witness, output, settings)
 
 
 def canon(
-    source: PathLike, output: PathLike, *, packages: Mapping[str, PathLike] | None = None
+    source: PathLike,
+    output: PathLike,
+    *,
+    packages: Mapping[str, PathLike] | None = None,
+    force: bool = False,
 ) -> Report:
     """Write the one description that every file equivalent to `source` gives, in the same format.
 
     Nothing is written unless the result is `Equivalent`; its `map` leads from `source` to `output`.
+    The options are as in `rewrite`.
     """
-    from certify.edit.canonical import canonical
-
-    settings = Settings(packages or {})
-    description, output = _writable(source, settings), Path(output)
-    text, witness = canonical(description, output.parent)
-    return _write_if_certified(description, text, witness, output, settings)
+    with outputs.guard(robot=output, force=force):
+        settings = Settings(packages or {})
+        description, output = _writable(source, settings), Path(output)
+        text, witness = canonical(description, output.parent)
+        return _write_if_certified(description, text, witness, output, settings)
 
 
 def _write_if_certified(
     description: Description, text: str, witness: Witness, output: Path, settings: Settings
 ) -> Report:
-    files.refuse_to_replace(output, description.files.paths)
     files.make_folder(output.parent)  # Paths to meshes may lead through it.
     try:
         written = load(output, settings, text.encode())
@@ -137,16 +144,39 @@ def _write_if_certified(
 
 
 def _edit_if_certified(description: Description, change: Change, settings: Settings) -> Report:
-    from certify.formats.in_place import edited_files
-
-    texts, witness = edited_files(description, change)
-    written = load(description.path, settings, disk=Drafts(texts))
-    if report := _judged(description, written, witness, settings):
-        files.replace_together(texts)
+    """Each scene that includes the robot is changed along with it, and is certified too."""
+    texts, witness = _changed_files(description, change)
+    scenes = []
+    for scene in scenes_of(description, texts, settings):
+        scene_texts, scene_witness = _changed_files(scene, change.for_scene(description, scene))
+        for path, text in scene_texts.items():
+            if texts.setdefault(path, text) != text:
+                cause = f"{scene.path} needs other changes in it. Write a new file with -o."
+                raise FileError(path, cause)
+        scenes.append((scene, scene_witness))
+    report = _judged_in_place(description, texts, witness, settings)
+    if not report:
+        return report
+    for scene, scene_witness in scenes:
+        if not _judged_in_place(scene, texts, scene_witness, settings):
+            cause = "includes this robot, and would not stay the same. Write a new file with -o."
+            raise FileError(scene.path, cause)
+    files.replace_together(texts)
     return report
+
+
+def _changed_files(description: Description, change: Change) -> tuple[dict[Path, bytes], Witness]:
+    patches, witness = editor_of(description).changed_in_place(description, change)
+    return patched_files(description, patches), witness
+
+
+def _judged_in_place(
+    old: Description, texts: dict[Path, bytes], witness: Witness, settings: Settings
+) -> Report:
+    return _judged(old, load(old.path, settings, disk=Drafts(texts)), witness, settings)
 
 
 def _judged(old: Description, new: Description, witness: Witness, settings: Settings) -> Report:
     """The verdict under the very map that the writer meant."""
     loaded, request = paired(old, replace(new, notes=()), settings), Request()
-    return decide(loaded, request, completed(problem_of(loaded, request), witness))[0]
+    return compare(loaded, request, completed(problem_of(loaded, request), witness))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -46,6 +46,12 @@ class Change:
     def of(self, link: int) -> tuple[int, float]:
         return self.joints.get(link, (1, 0.0))
 
+    def for_scene(self, robot: Description, scene: Description) -> Change:
+        """The same signs, zeros and names, for another description that holds the same robot."""
+        by_name = {robot.mechanism.links[link].joint.name: x for link, x in self.joints.items()}
+        names = [link.joint.name for link in scene.mechanism.links]
+        return replace(self, joints={n: by_name[x] for n, x in enumerate(names) if x in by_name})
+
     def number(self, kind: str, names: list[str]) -> None:
         """With `rename_all`, give these parts names that say nothing of the old ones or their
         order.
@@ -80,8 +86,9 @@ def random_change(
     mechanism = description.mechanism
     change = Change(rest, rename_all="names" in kinds, shuffle="order" in kinds)
     known = [link.joint.name for link in mechanism.links[1:]]
-    for name in (name for name in hold if name not in known):
-        raise UnknownNameError("joint to hold named", name, known)
+    for name in hold:
+        if name not in known:
+            raise UnknownNameError("joint to hold named", name, known)
     joints = [
         index
         for index, link in enumerate(mechanism.links)
@@ -93,7 +100,9 @@ def random_change(
     held = _held_zeros(mechanism)
     for index, flip in zip(joints, flips, strict=True):
         unit = 1.0 if mechanism.links[index].type == "hinge" else mechanism.link_scales[index]
-        shift = zero.uniform(-max_shift, max_shift) * unit * ("zero" in kinds and index not in held)
+        shift = zero.uniform(-max_shift, max_shift) * unit
+        if "zero" not in kinds or index in held:
+            shift = 0.0
         change.joints[index] = -1 if flip and "axis" in kinds else 1, shift + 0.0
     if "frames" in kinds:
         for body, placed in enumerate(mechanism.bodies):

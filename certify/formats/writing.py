@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,3 +37,8 @@ def path_from(folder: Path, file: Path) -> str:
     folder, file = folder.resolve(), file.absolute()
     shared = folder.parts[:2] == file.parts[:2]
     return Path(os.path.relpath(file, folder) if shared else file).as_posix()
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    """Whether two files hold the same."""
+    return filecmp.cmp(first, second, shallow=False)

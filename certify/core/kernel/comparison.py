@@ -25,7 +25,7 @@ class Gap(NamedTuple):
         field: The field of the link, its inertia, the part or the mechanism that holds the value,
             such as `mass`, `range`, `mounts` or `collides`. It is empty where a whole part is
             missing.
-        key: The entry of that field, if it is a table.
+        key: The entry of that field, if it is a table. For `collides`, the other link of A.
         aspect: Which side of that field, if it has several. Of `tensor`: `moments`, `axes`,
             `least` or `about axis`. Of `axis`: `frame`, for a turn about it. Of `mounts`:
             `outline`, `link`, `point`, `vectors` or `points`.

@@ -146,5 +146,12 @@ def _filter_findings(pair: Comparison) -> Iterator[Finding]:
         if not allowed[row, column]:
             in_a, in_b = in_b, in_a
         words = f"{in_a} {partner.name}", f"{in_b} {pair.b.geoms[geoms_b[column]].name}"
-        gap = Gap(Layer.CONTACT, "collision filter", math.inf, *words, field="collides")
+        gap = Gap(
+            Layer.CONTACT,
+            "collision filter",
+            math.inf,
+            *words,
+            field="collides",
+            key=partner.mounts[0].link,
+        )
         yield Finding(Ref("geom", geoms_a[row]), Ref("geom", geoms_b[row]), gap)

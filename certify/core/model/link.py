@@ -68,7 +68,7 @@ class Inertia:
         return float(axis @ self.tensor @ axis + self.mass * arm @ arm)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Link:
     """A rigid link with the one joint that carries it. Link 0 is the world.
 

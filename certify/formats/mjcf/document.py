@@ -27,11 +27,17 @@ _TAGS = {"body": ("body",), "joint": ("joint", "freejoint"), "geom": ("geom",), 
 
 
 class Document:
-    """Elements are found by their id in the compiled model."""
+    """Elements are found by their id in the compiled model.
+
+    Attributes:
+        copies: For each element of the description, its copy under `root`.
+    """
 
     def __init__(self, description: Description) -> None:
         self.description, self.model = description, description.model
         self.mechanism, self.root = description.mechanism, copy.deepcopy(description.root)
+        originals = description.root.iter(etree.Element)
+        self.copies = dict(zip(originals, self.root.iter(etree.Element), strict=True))
         self.skeleton = Skeleton(self.model, description.origins)
         self.named: dict[str, dict[str, Element]] = {
             kind: {e.get("name", ""): e for world in self.worlds for e in world.iter(*tags)}

@@ -16,15 +16,18 @@ from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Mechanism
 from certify.core.model.part import Ref
 from certify.errors import FileError
-from certify.formats import xml
 from certify.formats.change import Change
+from certify.formats.comments import with_comments
 from certify.formats.compiled import UNNAMED, mechanism_of
 from certify.formats.compiled.skeleton import Skeleton
 from certify.formats.description import Description
+from certify.formats.in_place import needed_patches
 from certify.formats.mjcf import derived, poses, skins
 from certify.formats.mjcf.coordinates import Coordinates, rest_pose
+from certify.formats.mjcf.defaults import with_defaults
 from certify.formats.mjcf.document import SECTIONS, Document, relocate_assets
 from certify.formats.mjcf.reading import expanded, first_generator
+from certify.formats.patching import Patch, Patches
 from certify.formats.writing import plain, put
 from certify.formats.xml import Element
 
@@ -38,6 +41,8 @@ _REFERENCES = {
     "actuator": "actuator",
 }
 _KIND_OF = {attribute: kind for kind, names in _REFERENCES.items() for attribute in names.split()}
+
+_INHERITED_RANGES = ("ctrlrange", "actrange", "posrange")
 
 
 def rewritten(description: Description, change: Change, folder: Path) -> tuple[str, Witness]:
@@ -60,22 +65,48 @@ def rewritten(description: Description, change: Change, folder: Path) -> tuple[s
     world = spatial.inverse(frames.get(0, spatial.EYE4))
     witness = _completed(document, coordinates, world, qpos)
     relocate_assets(document.root, folder)
-    return xml.serialise(document.root), witness
+    if document.description is not description:  # MuJoCo wrote its generated parts out afresh.
+        return with_comments(description, {description.root: document.root}), witness
+    return with_comments(description, document.copies), witness
 
 
-def edited(description: Description, change: Change) -> tuple[list[Element], Witness]:
+def changed_in_place(description: Description, change: Change) -> tuple[Patches, Witness]:
+    def holders_of(element: Element) -> list[Element]:
+        return [element] if element is description.root else list(with_defaults(element))
+
+    patches, witness = needed_patches(description, change, _changed, holders_of)
+    for element, (patch, after) in patches.items():
+        if element.getparent().tag == "actuator":
+            _settle_inherited_range(patch, element, after, change)
+    return {element: patch for element, (patch, _) in patches.items()}, witness
+
+
+def _settle_inherited_range(patch: Patch, element: Element, after: Element, change: Change) -> None:
+    """A servo's range may be its joint's. It follows by itself, if the servo's control does."""
+    holders = [holder for holder in with_defaults(element) if "inheritrange" in holder.attrib]
+    shares = [float(holder.get("inheritrange", "0")) for holder in holders]
+    if not any(shares[:1]):
+        return
+    for name in _INHERITED_RANGES:
+        patch.values.pop(name, None)
+    if change.controls == "keep" or patch.tag:
+        patch.values |= {x: after.get(x) for x in _INHERITED_RANGES if x in after.attrib}
+        of_defaults = shares[1:] if holders[0] is element else shares
+        patch.values["inheritrange"] = "0" if any(of_defaults[:1]) and not patch.tag else None
+
+
+def _changed(description: Description, change: Change) -> tuple[list[Element], Witness]:
     """A copy of each element, in order, with new signs, zeros and names but its old pose."""
     if (generator := first_generator(description)) is not None:
         source = description.places[generator].source
         cause = f"<{generator.tag}> makes parts that no line holds. Write a new file with -o."
         raise FileError(source.file, cause, source.line)
     document = Document(description)
-    elements = list(document.root.iter(etree.Element))
     document.merge_sections()
     coordinates = Coordinates(document, change)
     coordinates.apply()
     witness = _completed(document, coordinates, spatial.EYE4, document.model.qpos0)
-    return elements, witness
+    return list(document.copies.values()), witness
 
 
 def _completed(

@@ -11,9 +11,11 @@ from lxml import etree
 
 from certify import spatial
 from certify.core.gauge.witness import LinkMap, Witness
-from certify.formats import xml
 from certify.formats.change import Change
+from certify.formats.comments import with_comments
 from certify.formats.description import Description
+from certify.formats.in_place import needed_patches
+from certify.formats.patching import Patch, Patches, patched_files
 from certify.formats.urdf import meshes, statements
 from certify.formats.urdf.elements import SCALAR_TYPES, Robot
 from certify.formats.writing import path_from, plain, put
@@ -32,13 +34,28 @@ def put_origin(owner: Element, pose: Array) -> None:
 
 def rewritten(description: Description, change: Change, folder: Path) -> tuple[str, Witness]:
     """The new text, for a file in `folder`, and the witness for its joints."""
-    elements, witness = edited(description, change)
+    elements, witness = _changed(description, change)
     for mesh in elements[0].iterfind("link/*/geometry/mesh"):
         mesh.set("filename", mesh_name(description, mesh.get("filename", ""), folder))
-    return xml.serialise(elements[0]), witness
+    copies = dict(zip(description.root.iter(etree.Element), elements, strict=True))
+    return with_comments(description, copies), witness
 
 
-def edited(description: Description, change: Change) -> tuple[list[Element], Witness]:
+def changed_in_place(description: Description, change: Change) -> tuple[Patches, Witness]:
+    patches, witness = needed_patches(description, change, _changed, lambda element: [element])
+    return {element: patch for element, (patch, _) in patches.items()}, witness
+
+
+def moved(description: Description, folder: Path) -> bytes:
+    patches = {}
+    for mesh in description.root.iterfind("link/*/geometry/mesh[@filename]"):
+        name = mesh_name(description, mesh.get("filename", ""), folder)
+        if name != mesh.get("filename"):
+            patches[mesh] = Patch(values={"filename": name})
+    return next(iter(patched_files(description, patches).values()), description.files.text)
+
+
+def _changed(description: Description, change: Change) -> tuple[list[Element], Witness]:
     """A copy of each element, in its old order, with the change applied."""
     robot = Robot(description.path, copy.deepcopy(description.root))
     elements, links = list(robot.root.iter(etree.Element)), description.mechanism.links
@@ -99,7 +116,7 @@ def _joint(
     robot: Robot,
     joint: Element,
     above: Array,
-    own: Array,
+    frame: Array,
     coordinates: dict[str, tuple[int, float]],
 ) -> None:
     sign, offset = coordinates.get(joint.get("name", ""), (1, 0.0))
@@ -110,17 +127,17 @@ def _joint(
             origin = origin @ spatial.pose(position=-sign * offset * axis)
         elif offset:
             origin = origin @ spatial.pose(spatial.rotation_about(axis, -sign * offset))
-        if sign < 0 or own is not EYE4:
+        if sign < 0 or frame is not EYE4:
             element = joint.find("axis")
             written = np.array(robot.numbers(element, "xyz", "1 0 0", 3))
             put(
                 etree.SubElement(joint, "axis") if element is None else element,
                 "xyz",
-                sign * written @ own[:3, :3],
+                sign * written @ frame[:3, :3],
             )
         _coordinates(robot, joint, sign, offset, coordinates)
-    if offset or above is not EYE4 or own is not EYE4:
-        put_origin(joint, spatial.inverse(above) @ origin @ own)
+    if offset or above is not EYE4 or frame is not EYE4:
+        put_origin(joint, spatial.inverse(above) @ origin @ frame)
 
 
 def _coordinates(

@@ -1,0 +1,1 @@
+"""Write new physical values into an MJCF, in its own style."""
