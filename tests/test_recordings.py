@@ -83,6 +83,7 @@ def test_a_csv_is_converted_in_its_own_dialect(before, after):
     ("text", "flags", "message"),
     [
         (b"pan\n1\nx\n", "", "line 3"),
+        (b"pan\n(1.5)\n", "", "'(1.5)' on line 2"),
         (b"t\n1\n", "", "no column"),
         (b"pan\n1\n", "--rates {}.speed", "pan.speed"),
         (b"pan,q7\n1,2\n", "", "--keep q7"),
@@ -167,6 +168,8 @@ def test_a_hand_written_change_is_lerobots_migration():
         of_csv(f"{header}0,5,170,20\n", change)
     with pytest.raises(certify.CertifyError, match="names shoulder_lift"):
         of_csv(header.replace("lift", "lfit") + "0,5,170,20\n", change, degrees=True)
+    with pytest.raises(certify.CertifyError, match="--rates"):
+        of_csv("shoulder_lift,elbow_flex,shoulder_lift.speed\n1,2,3\n", change, degrees=True)
     arrays = {"action": np.array([[5.0, 170, 20]])}
     with pytest.raises(certify.CertifyError, match="--joints"):
         of_arrays(arrays, change, degrees=True)
@@ -368,6 +371,29 @@ def test_velocities_in_either_frame_agree():
     ]
     for name, values in to_world(results[0]).items():
         assert results[1][name] == pytest.approx(values)
+
+
+def test_a_urdf_whose_root_is_turned_leaves_the_world_alone():
+    """Neither file says that it floats, so the map sees the root's frame as the world's."""
+    body = '<inertial><mass value="1"/><inertia ixx="1" iyy="2" izz="2.5" ixy="0" ixz="0" iyz="0"/>'
+    for name, origin in (
+        ("a.urdf", 'xyz="1 0 0"'),
+        ("b.urdf", f'xyz="0 1 2" rpy="0 0 {np.pi / 2}"'),
+    ):
+        pose = f"<origin {origin}/>"
+        Path(name).write_text(
+            f'<robot name="r"><link name="base">{body}{pose}</inertial></link>'
+            f'<link name="arm">{body}<origin xyz="0.1 0.2 0.3"/></inertial></link>'
+            f'<joint name="j" type="revolute"><parent link="base"/><child link="arm"/>{pose}'
+            '<axis xyz="0 1 0"/><limit lower="-1" upper="2" effort="1" velocity="1"/>'
+            "</joint></robot>"
+        )
+    found = certify.map("a.urdf", "b.urdf")
+    row = of_csv("5,6,7,0,0,0,1,0.5\n", found, columns="root_xyz,root_xyzw,joints").split(",")
+    position, (x, y, z, w) = np.array(row[:3], float), np.array(row[3:7], float)
+    turn = certify.spatial.rotation_of([w, x, y, z])
+    assert position + turn @ [0, 1, 2] == pytest.approx([6, 6, 7])
+    assert turn == pytest.approx(certify.spatial.rotation_of_rpy(0, 0, -np.pi / 2))
 
 
 def test_a_quaternion_in_the_wrong_order_is_noticed():

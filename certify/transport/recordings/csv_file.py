@@ -47,6 +47,7 @@ class CsvFile:
             raise FileError(path, "is empty.")
         self._kinds = [Counter[Content]() for _ in range(self.width)]
         self._marks: list[dict[str, int]] = [{} for _ in range(self.width)]
+        self._first_texts: dict[int, str] = {}
         for row in self._data():
             self._survey(row)
         self.fields = self._fields()
@@ -63,13 +64,15 @@ class CsvFile:
         if is_ragged and row.filled:
             cause = f"has {len(row.cells)} cells, and the table has {self.width} columns."
             raise FileError(self.path, cause, row.line)
-        for kinds, marks, cell in zip(self._kinds, self._marks, row.cells, strict=False):
+        for at, cell in enumerate(row.cells[: self.width]):
+            kinds, marks = self._kinds[at], self._marks[at]
             if _NUMBER.fullmatch(cell):
                 kinds[Content.NUMBERS] += 1
                 if "." in cell or "," in cell:
                     marks.setdefault("," if "," in cell else ".", row.line)
             elif cell.strip().lower() not in _GAPS:
                 kinds[Content.OPAQUE if _NUMBERS_IN_TEXT.search(cell) else Content.TEXT] += 1
+                self._first_texts.setdefault(at, f"{cell[:40]!r} on line {row.line}")
                 self._refuse_swallowed_rows(cell, row)
 
     def _refuse_swallowed_rows(self, cell: str, row: Row) -> None:
@@ -91,7 +94,9 @@ class CsvFile:
                 content = Content.OPAQUE if kinds[Content.OPAQUE] else Content.TEXT
             else:
                 content = Content.EMPTY
-            fields.append(Field(cell.strip() or unnamed, content))
+            fields.append(
+                Field(cell.strip() or unnamed, content, instead=self._first_texts.get(at, ""))
+            )
         for name, count in Counter(field.name for field in fields).items():
             if count > 1:
                 cause = f"{count} columns are named {name!r}. Rename all but one."

@@ -35,12 +35,14 @@ class Field:
     Attributes:
         width: The numbers in each row: 1 for a column, the last axis for an array.
         labels: The names of those numbers, if the recording gives them. For `NAMES`, the strings.
+        instead: What it holds in place of numbers, for a message.
     """
 
     name: str
     content: Content
     width: int = 1
     labels: tuple[str, ...] = ()
+    instead: str = "something else"
 
     @property
     def holds_numbers(self) -> bool:

@@ -25,7 +25,7 @@ with needing("parquet"):
     from pyarrow import compute, parquet, types
 
 #: A row group is held in memory until it is written, so one of more bytes is split.
-_MAX_GROUP_BYTES = 32 * files.MEGABYTE
+_MAX_GROUP_BYTES = 16 * files.MEGABYTE
 
 #: Rows with pictures in them are read in batches of about this many bytes.
 _BATCH_BYTES = 8 * files.MEGABYTE
@@ -171,7 +171,7 @@ def _field(source: Any, column: Any) -> Field:
         return Field(name, Content.NUMBERS, width) if width else Field(name, Content.TEXT)
     if is_list(type_) and _is_string(type_.value_type) and words_of(name) & _OF_NAMES:
         return Field(name, Content.NAMES, labels=tuple(map(str, _first_row(source, name))))
-    return Field(name, Content.OPAQUE if _has_numbers(type_) else Content.TEXT)
+    return Field(name, Content.OPAQUE if _has_numbers(type_) else Content.TEXT, instead=str(type_))
 
 
 _OF_NAMES = frozenset({"name", "names", "joints"})

@@ -100,7 +100,7 @@ def _is_untouched(slot: Slot, field: Field, claims: Claims, recogniser: Recognis
     if map.is_change:  # It leaves the other joints alone, and those are named like its own.
         label = slot.label.casefold()
         like_a_joint = (label.startswith(x) and label.endswith(y) for x, y in recogniser.patterns)
-        return field.holds_numbers and bool(label) and any(like_a_joint)
+        return field.holds_numbers and bool(label) and not mention and any(like_a_joint)
     is_renamed = mention is not None and mention.joint not in claims.joints.b.joints
     return map.keeps_numbers and not is_renamed
 
@@ -124,11 +124,11 @@ def _refuse_unknown(claims: Claims, recogniser: Recogniser) -> None:
     reason = f"the map may change {some(names, 20)}, and nothing says how."
     if claims.joints.map.moves_base:
         reason += " It turns or moves the base's frame, so places and directions change too."
-    example = shlex.quote(slot.label or field.name)
-    raise Refusal(
-        f"{reason} {_advice(unknown, claims)} Or copy each as it is with --keep {example}, or leave"
-        f" it out with --drop {shlex.quote(field.name)}."
-    )
+    kept = shlex.quote(slot.label or field.name)
+    other_ways = f"Or copy each as it is with --keep {kept}"
+    if claims.is_free(field):
+        other_ways += f", or leave it out with --drop {shlex.quote(field.name)}"
+    raise Refusal(f"{reason} {_advice(unknown, claims)} {other_ways}.")
 
 
 def _advice(unknown: list[tuple[Slot, Field]], claims: Claims) -> str:
@@ -142,7 +142,11 @@ def _advice(unknown: list[tuple[Slot, Field]], claims: Claims) -> str:
         )
     places = list(dict.fromkeys(slot.label for slot, _ in unknown if is_cartesian(slot.label)))
     if len(places) >= 3:
-        return f"Say what they are, as in --columns {shlex.quote(','.join(places[:3]))}=world_xyz."
+        names = shlex.quote(",".join(places[:3]))
+        return (
+            f"Say what they are: --columns {names}=world_xyz for a point in the world, or root_xyz"
+            " for the place of a floating root."
+        )
     if field.is_column or (field.labels and not claims.is_free(field)):
         return "Say what they are with --columns NAME,...=TERM,..."
     terms = _likely_terms(field, claims)
@@ -152,13 +156,13 @@ def _advice(unknown: list[tuple[Slot, Field]], claims: Claims) -> str:
 def _likely_terms(field: Field, claims: Claims) -> str:
     order = "wxyz" if "qpos" in field.name else "xyzw"
     spare = field.width - claims.joint_count
+    if "vel" in field.name and not spare:
+        return "joint_velocities"
     if spare == 7:
         return f"root_xyz,root_{order},joints"
     if spare == 6:
         return "root_lin_vel_w,root_ang_vel_b,joint_velocities"
-    if spare >= 0:
-        return f"keep:{spare},joints" if spare else "joints"
-    return {3: "world_xyz", 4: f"root_{order}"}.get(field.width, "TERM,...")
+    return "TERM,..." if spare else "joints"
 
 
 def _refuse_absent_joints(claims: Claims) -> None:

@@ -47,8 +47,8 @@ class Recogniser:
                 groups[role, *pattern].append(Named(slot, mention))
         if (groups or stated) and not field.holds_numbers:
             raise Refusal(
-                f"{field.name} should hold numbers, and holds something else. Copy it with --keep"
-                f" {field.name}, or store it as numbers."
+                f"{field.name} should hold numbers, and holds {field.instead}. Store it as plain"
+                f" numbers, or leave it out with --drop {field.name}."
             )
         for (role, before, after), group in groups.items():
             self.claims.put([entry.slot for entry in group], self.claims.joints.named(group, role))
