@@ -52,7 +52,8 @@ def check(
         rev: In place of `b`: compare `a` as of this git revision with `a` as it is now.
         html: Also write the report to this file, as one offline page.
         reading: `xacro=True` lets xacro files be expanded, with `arguments` by name. `variants`
-            chooses a USD stage's variants, by the name of their set.
+            chooses a USD stage's variants, by the name of their set. `ignore` names kinds of
+            unread content to leave out on purpose, such as `gazebo/plugin`.
 
     Raises:
         CertifyError: A file or an argument cannot be used.

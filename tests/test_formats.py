@@ -175,9 +175,9 @@ def test_variants_are_chosen_and_named(cli):
         (
             "crane.sdf",
             "<inertial>",
-            "<velocity_decay/><inertial>",
+            "<velocity_decay><linear>1</linear></velocity_decay><inertial>",
             "equivalent",
-            "<velocity_decay>",
+            "velocity_decay",
         ),
     ],
 )

@@ -119,11 +119,12 @@ def test_extensions_are_listed_as_not_compared(edited):
         'damping="0.1"/>',
         'damping="0.1" spring="3"/><rotor/>',
         "</robot>",
-        "<gazebo/></robot>",
+        "<gazebo><plugin/></gazebo></robot>",
     )
-    listed = " ".join(certify.check("gripper.urdf", robot).not_compared)
+    report = certify.check("gripper.urdf", robot)
+    listed = " ".join(report.not_compared)
     assert all(
-        word in listed for word in ("<gazebo>", "<rotor>", "spring of <dynamics>", "convex hull")
+        word in listed for word in ("gazebo/plugin", "rotor", "dynamics@spring", "convex hull")
     )
 
 

@@ -36,10 +36,15 @@ def _packages(_context: object, _option: object, entries: tuple[str, ...]) -> di
 
 
 def _assignments(_context: object, _option: object, entries: tuple[str, ...]) -> dict[str, str]:
-    for entry in (entry for entry in entries if "=" not in entry):
-        raise click.BadParameter(f"{entry!r} is not of the form NAME=VALUE.")
+    for entry in entries:
+        if "=" not in entry:
+            raise click.BadParameter(f"{entry!r} is not of the form NAME=VALUE.")
     pairs = (entry.partition("=") for entry in entries)
     return {name.removesuffix(":"): value for name, _, value in pairs}
+
+
+def _kinds(_context: object, _option: object, entries: tuple[str, ...]) -> list[str]:
+    return [kind.strip() for entry in entries for kind in entry.split(",") if kind.strip()]
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -105,6 +110,13 @@ reading = options(
         callback=_assignments,
         metavar="SET=NAME",
         help="A variant of a USD stage.",
+    ),
+    click.option(
+        "--ignore",
+        multiple=True,
+        callback=_kinds,
+        metavar="KIND,...",
+        help="Leave out this kind of unread content, such as gazebo/plugin. '*' is all of it.",
     ),
 )
 matching = options(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import mujoco
 
 from certify import files
-from certify.core.model.layers import Layer
+from certify.core.model.layers import Feature, Layer
 from certify.core.model.mechanism import Mechanism
 from certify.core.model.part import Source
 from certify.errors import FileError
@@ -21,6 +21,7 @@ from certify.formats.assembly.parts import Hint
 from certify.formats.compiled import Origins
 from certify.formats.disk import DISK, Disk
 from certify.formats.format import Format
+from certify.formats.xacro.template import Template
 from certify.formats.xml import Element
 
 
@@ -31,6 +32,11 @@ class Place(NamedTuple):
     number: int
 
 
+class Units(NamedTuple):
+    metre: float = 1.0
+    kilogram: float = 1.0
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Description:
     """One file, read.
@@ -38,18 +44,24 @@ class Description:
     Attributes:
         model: What MuJoCo simulates.
         spec: What `model` was compiled from. Copy it before you add to it.
-        root: An MJCF's or a URDF's XML, with its includes spliced in.
+        root: The XML of any format but USD. An MJCF's includes are spliced in.
         origins: Where in the files each part is written.
         states_mounting: Whether the file says how the robot is attached to the world.
         notes: Things worth knowing that are no reason to refuse the file.
         meshes: Where each mesh that it names was found, or None.
-        ignored: What the file states and is never compared, such as Gazebo settings.
+        ignored: What no check ever compares, such as the inside of a mesh's hull.
+        left_out: The kinds of content that were left out on purpose.
+        more_features: What it states beyond what every file of its format can.
+        cuts: The joints that close loops, where the file leaves that choice to its reader.
+        units: The file's units of length and of mass, in metres and kilograms.
+        templates: For xacro, each element of `root` as its source writes it.
+        second_reading: For a USD stage, how much of our reading USD's own parser confirms.
         blocked: The layers that cannot be read, each with the error for a check that needs it.
         places: For an MJCF, where each element of `root` is written.
         packages: For a URDF, the folders that its packages were sought in.
         hints: The likely causes of differences, which the reader knows of.
         engine: The simulator whose reading of the file this is, if it is not ours.
-        choices: What a certificate must record to read it again: variants, or an expansion.
+        choices: What a certificate must record to read it again, such as variants.
     """
 
     format: Format
@@ -69,6 +81,16 @@ class Description:
     hints: tuple[Hint, ...] = ()
     engine: str | None = None
     choices: Json = field(default_factory=dict)
+    left_out: tuple[str, ...] = ()
+    more_features: frozenset[Feature] = frozenset()
+    cuts: frozenset[str] = frozenset()
+    units: Units = field(default_factory=Units)
+    templates: Mapping[Element, Template] = field(default_factory=dict)
+    second_reading: str | None = None
+
+    @property
+    def features(self) -> frozenset[Feature]:
+        return self.format.features | self.more_features
 
     @property
     def path(self) -> Path:

@@ -3,13 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from certify.core.model.layers import Feature, Layer
 from certify.files import PathLike
+from certify.formats.account.catalogue import ALL_UNREAD, is_named
+
+if TYPE_CHECKING:
+    from certify.formats.description import Description, Reader
+    from certify.formats.xml import Element
+
+#: A format's reader. It gets the root element of the file, or None if the format is not XML.
+Read = Callable[["Element", "Reader", "Settings"], "Description"]
+
+
+#: Dialects: families of content that is not read, and that only some formats can hold.
+GAZEBO, DRAKE, URDF_TOOLS, SDF_WORLDS, USD_TOOLS = "gazebo", "drake", "urdf", "sdf", "usd"
+
+#: The dialect of servo models and of collision filters, which simulators' own formats have.
+SIMULATORS = "simulators"
 
 
 @dataclass(frozen=True)
@@ -17,43 +32,109 @@ class Format:
     """A format of robot descriptions.
 
     Attributes:
-        package: Its folder under `formats`, with the module `reading` and perhaps `rewriting`.
+        title: Its name in sentences.
+        package: Its folder under `formats`.
+        reader: Imports its reader, which is slow enough to be put off until a file needs it.
         features: What it can state, beyond what every format can.
+        dialects: The families of unread content that it can state.
         root_tag: The root element of its files, if they are XML.
-        unread: The layers that its reader leaves out, and that are never compared.
+        signatures: How its files begin, if they are not.
+        unread: The layers that are not read back from an engine, and are never compared.
     """
 
     name: str
+    title: str
     package: str
     features: frozenset[Feature]
+    reader: Callable[[], Read] | None = None
+    dialects: tuple[str, ...] = ()
     root_tag: str | None = None
+    signatures: tuple[bytes, ...] = ()
     unread: tuple[Layer, ...] = ()
 
 
-_OF_MUJOCO = Feature.SENSORS, Feature.SOLVER, Feature.CONTACT_PARAMETERS, Feature.SCENE
-_OF_URDF = Feature.SAFETY_LIMITS, Feature.REDUCTIONS, Feature.SPELLINGS
-_OF_MOST = Feature.VELOCITY_LIMITS, Feature.SURFACES
-_BEYOND_THE_ROBOT = Layer.SENSORS, Layer.OPTIONS
+def _mjcf_reader() -> Read:
+    from certify.formats.mjcf.reading import read
 
-MJCF = Format("mjcf", "certify.formats.mjcf", frozenset({Feature.SERVOS, *_OF_MUJOCO}), "mujoco")
-URDF = Format("urdf", "certify.formats.urdf", frozenset({*_OF_MOST, *_OF_URDF}), "robot")
-SDF = Format("sdf", "certify.formats.sdf", frozenset(_OF_MOST), "sdf", _BEYOND_THE_ROBOT)
+    return read
+
+
+def _urdf_reader() -> Read:
+    from certify.formats.urdf.reading import read
+
+    return read
+
+
+def _sdf_reader() -> Read:
+    from certify.formats.sdf.reading import read
+
+    return read
+
+
+def _usd_reader() -> Read:
+    from certify.formats.usd.reading import read
+
+    return read
+
+
+_CONTACTS = Feature.CONTACT_PARAMETERS, Feature.FILTERS, Feature.MASKS, Feature.SCENE
+_OF_MUJOCO = Feature.SENSORS, Feature.SOLVER, *_CONTACTS
+_OF_SDF = Feature.VELOCITY_LIMITS, Feature.GAZEBO_SURFACES
+_OF_URDF = Feature.SURFACES, Feature.SAFETY_LIMITS, Feature.REDUCTIONS, Feature.SPELLINGS
+_OF_DRIVES = Feature.SERVOS, Feature.DRIVE_TARGETS
+
+MJCF = Format(
+    name="mjcf",
+    title="MJCF",
+    package="certify.formats.mjcf",
+    reader=_mjcf_reader,
+    features=frozenset({Feature.SERVOS, *_OF_MUJOCO}),
+    dialects=(SIMULATORS,),
+    root_tag="mujoco",
+)
+URDF = Format(
+    name="urdf",
+    title="URDF",
+    package="certify.formats.urdf",
+    reader=_urdf_reader,
+    features=frozenset({*_OF_SDF, *_OF_URDF}),
+    dialects=(GAZEBO, DRAKE, URDF_TOOLS),
+    root_tag="robot",
+)
+SDF = Format(
+    name="sdf",
+    title="SDFormat",
+    package="certify.formats.sdf",
+    reader=_sdf_reader,
+    features=frozenset(_OF_SDF),
+    dialects=(GAZEBO, DRAKE, SDF_WORLDS),
+    root_tag="sdf",
+)
 USD = Format(
-    "usd", "certify.formats.usd", frozenset({Feature.SERVOS, *_OF_MOST}), None, _BEYOND_THE_ROBOT
+    name="usd",
+    title="USD",
+    package="certify.formats.usd",
+    reader=_usd_reader,
+    features=frozenset({*_OF_DRIVES, Feature.VELOCITY_LIMITS, Feature.SURFACES, Feature.FILTERS}),
+    dialects=(USD_TOOLS, SIMULATORS),
+    signatures=(b"#usda", b"PXR-USDC"),
 )
 FORMATS = (MJCF, URDF, SDF, USD)
 
 #: What each engine holds of a URDF. Only MuJoCo's colliders are read back.
 ENGINES = {
-    "mujoco": Format("mujoco", "certify.formats.engines", frozenset(_OF_MUJOCO)),
+    "mujoco": Format(
+        "mujoco", "MuJoCo's importer", "certify.formats.engines", frozenset(_OF_MUJOCO)
+    ),
     **{
-        name: Format(
-            name,
-            "certify.formats.engines",
-            frozenset({Feature.VELOCITY_LIMITS}),
-            unread=(Layer.CONTACT, *_BEYOND_THE_ROBOT),
+        title.lower(): Format(
+            name=title.lower(),
+            title=title,
+            package="certify.formats.engines",
+            features=frozenset({Feature.VELOCITY_LIMITS}),
+            unread=(Layer.CONTACT, Layer.SENSORS, Layer.OPTIONS),
         )
-        for name in ("pinocchio", "pybullet", "newton")
+        for title in ("Pinocchio", "PyBullet", "Newton")
     },
 }
 
@@ -70,6 +151,7 @@ class Reading(TypedDict, total=False):
     xacro: bool
     arguments: Mapping[str, str]
     variants: Mapping[str, str]
+    ignore: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -84,6 +166,9 @@ class Settings:
         xacro: Whether a xacro file may be expanded, which runs its code.
         arguments: For xacro.
         variants: For USD, the variant to choose in each of these sets.
+        ignore: Kinds of content to leave out on purpose, as reports name them. They may hold `*`.
+        cuts: The joints that close the other description's loops.
+        as_in_first_release: Read no more than the first release did, for its certificates.
     """
 
     packages: Mapping[str, PathLike] = field(default_factory=dict)
@@ -92,3 +177,14 @@ class Settings:
     xacro: bool = False
     arguments: Mapping[str, str] = field(default_factory=dict)
     variants: Mapping[str, str] = field(default_factory=dict)
+    ignore: Sequence[str] = ()
+    cuts: frozenset[str] = frozenset()
+    as_in_first_release: bool = False
+
+    def __post_init__(self) -> None:
+        kinds = self.ignore.split(",") if isinstance(self.ignore, str) else self.ignore
+        object.__setattr__(self, "ignore", tuple(sorted({kind.strip() for kind in kinds})))
+
+    def hides(self, kind: str) -> bool:
+        """Whether an extension that could be read is to be left out."""
+        return is_named(kind, (pattern for pattern in self.ignore if pattern != ALL_UNREAD))

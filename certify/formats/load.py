@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from certify.errors import FileError
 from certify.files import PathLike
 from certify.formats import xml
+from certify.formats.account.catalogue import is_named
 from certify.formats.description import Description, Reader
 from certify.formats.disk import DISK, Disk
-from certify.formats.format import FORMATS, URDF, Settings, engine_and_file
+from certify.formats.format import FORMATS, SDF, URDF, USD, Format, Settings, engine_and_file
 from certify.formats.xacro import reading as xacro
+from certify.formats.xml import Element
 
 
 def load(
@@ -24,49 +25,66 @@ def load(
     settings = replace(settings, packages=folders)
     found = _read(Reader(file, text, disk), settings)
     if engine:
-        found = import_module("certify.formats.engines.reading").read(engine, found, settings)
-    return _bound(found)
+        from certify.formats.engines import reading as engines
+
+        found = engines.read(engine, found, settings)
+    return _finished(found, settings)
 
 
 def load_expanded(path: PathLike, expansion: str, settings: Settings) -> Description:
     """A xacro file, by the text that it once expanded to."""
-    return _bound(
-        xacro.of_expansion(expansion.encode(), Reader(engine_and_file(path)[1]), settings)
-    )
+    reader = Reader(engine_and_file(path)[1])
+    return _finished(xacro.of_expansion(expansion.encode(), reader, settings), settings)
 
 
 def reloaded(description: Description, settings: Settings) -> Description:
     """The same text under other settings."""
-    if expansion := description.choices.get("expanded"):
-        return _bound(xacro.of_expansion(expansion.encode(), description.files, settings))
+    if "expanded" in description.choices:
+        return _finished(xacro.again(description, settings), settings)
     reader = description.files
     return load(description.label, settings, None if reader.is_saved else reader.text, reader.disk)
 
 
 def is_usd(text: bytes, name: str) -> bool:
     is_package = text.startswith(b"PK") and name.lower().endswith(".usdz")
-    return is_package or text.startswith((b"#usda", b"PXR-USDC"))
+    return is_package or text.startswith(USD.signatures)
 
 
 def _read(reader: Reader, settings: Settings) -> Description:
-    found: Description
-    if is_usd(reader.text, reader.main.name):
-        found = import_module("certify.formats.usd.reading").read(reader, settings)
-        return found
-    root = xml.parse(reader.text, reader.main)
-    if root.tag == URDF.root_tag and xacro.is_to_expand(root, reader, settings):
+    format_, root = _format_of(reader)
+    if format_ in (URDF, SDF) and xacro.is_to_expand(root, reader, settings):
         return xacro.read(reader, settings)
-    for format_ in (format_ for format_ in FORMATS if format_.root_tag == root.tag):
-        found = import_module(f"{format_.package}.reading").read(root, reader, settings)
-        return found
-    raise FileError(
-        reader.main,
-        f"its root element is <{root.tag}>. MJCF starts with <mujoco>, URDF with <robot> and"
-        " SDFormat with <sdf>; if this is an included fragment, name the main file.",
-        root.sourceline,
+    if format_.reader is None:
+        raise ValueError(f"The format {format_.name} has no reader.")
+    return format_.reader()(root, reader, settings)
+
+
+def _format_of(reader: Reader) -> tuple[Format, Element | None]:
+    """With the root element, if the file is XML."""
+    if is_usd(reader.text, reader.main.name):
+        return USD, None
+    for format_ in FORMATS:
+        if reader.text.startswith(format_.signatures):
+            return format_, None
+    root = xml.parse(reader.text, reader.main)
+    for format_ in FORMATS:
+        if format_.root_tag == root.tag:
+            return format_, root
+    starts = ", ".join(f"{x.title} with <{x.root_tag}>" for x in FORMATS if x.root_tag)
+    starts = starts.replace(" with", " starts with", 1)
+    way_out = "if this is an included fragment, name the main file"
+    cause = f"its root element is <{root.tag}>. {starts}; {way_out}."
+    raise FileError(reader.main, cause, root.sourceline)
+
+
+def _finished(found: Description, settings: Settings) -> Description:
+    """Bind the mechanism to its files, and leave out the content that the user names."""
+    unread = found.mechanism.unread
+    left_out = sorted({item.kind for item in unread if is_named(item.kind, settings.ignore)})
+    mechanism = replace(
+        found.mechanism,
+        digests=tuple(found.files.digests.values()),
+        unread=tuple(item for item in unread if item.kind not in left_out),
     )
-
-
-def _bound(found: Description) -> Description:
-    digests = tuple(found.files.digests.values())
-    return replace(found, mechanism=replace(found.mechanism, digests=digests))
+    choices = found.choices | {"ignored": list(settings.ignore)}
+    return replace(found, mechanism=mechanism, left_out=tuple(left_out), choices=choices)

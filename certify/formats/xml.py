@@ -101,6 +101,12 @@ def _well_formed(data: bytes) -> bytes:
     )
 
 
+def tag_of(element: Element) -> str:
+    """An element's tag as written, with its prefix."""
+    name = etree.QName(element).localname
+    return f"{element.prefix}:{name}" if element.prefix else str(name)
+
+
 def _too_deep() -> str:
     return f"elements are nested deeper than the limit of {MAX_NESTING}."
 

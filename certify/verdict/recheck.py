@@ -12,10 +12,11 @@ from certify.core.gauge.witness import Witness
 from certify.core.kernel.judge import judge
 from certify.core.model.layers import LAYERS, Layer
 from certify.files import Json, PathLike
+from certify.formats import first_release
 from certify.formats.format import Settings
 from certify.formats.load import load, load_expanded
 from certify.formats.pairing import Loaded, paired
-from certify.verdict import evidence
+from certify.verdict import accounting, evidence
 from certify.verdict.findings.conventions import changes
 
 #: What one machine's arithmetic may leave against another's: relative, and absolute.
@@ -34,15 +35,25 @@ class Recheck(NamedTuple):
 def loaded_as_reported(
     report: Json, a: PathLike, b: PathLike, packages: Mapping[str, PathLike]
 ) -> Loaded:
-    """With the report's base and variants. For xacro, the report's expansion is read."""
+    """With the report's base, variants and ignored content. For xacro, its expansion is read."""
     sides, variants = [], report["a"].get("variants", {}) | report["b"].get("variants", {})
     settings = Settings(packages, report["base"], variants=variants)
+    if _is_of_first_release(report):
+        ignore = first_release.kinds_to_ignore(report["notCompared"])
+        settings = replace(settings, ignore=ignore, as_in_first_release=True)
+    else:
+        settings = replace(settings, ignore=report["a"]["ignored"])
     for path, subject in ((a, report["a"]), (b, report["b"])):
         if "expanded" in subject:
             sides.append(load_expanded(path, subject["expanded"], settings))
         else:
             sides.append(load(path, replace(settings, variants=subject.get("variants", {}))))
     return paired(sides[0], sides[1], settings)
+
+
+def _is_of_first_release(report: Json) -> bool:
+    """Every later one records what was ignored, even if that is nothing."""
+    return "ignored" not in report["a"]
 
 
 def recheck(report: Json, a: PathLike, b: PathLike, packages: Mapping[str, PathLike]) -> Recheck:
@@ -64,12 +75,13 @@ def recheck(report: Json, a: PathLike, b: PathLike, packages: Mapping[str, PathL
         return Recheck(f"it claims the layer {vouched[0]}, which one of the formats lacks")
     witness = Witness.from_json(report["witness"])
     judgement = judge(loaded.a.mechanism, loaded.b.mechanism, witness, layers, report["tolerance"])
-    for _, _, gap in judgement.failures[:1]:
+    if judgement.failures:
+        gap = judgement.failures[0].gap
         return Recheck(
             f"its map does not hold: the {gap.quantity} differs, in the layer {gap.layer}"
         )
     if judgement.proof is None:
-        return Recheck(evidence.unsupported(loaded, layers))
+        return Recheck(evidence.unsupported(loaded, layers) or judgement.unsupported[0].what)
     try:
         found = evidence.gathered(loaded, judgement, int(report["seed"]))
     except evidence.SimulationError as error:
@@ -77,11 +89,12 @@ def recheck(report: Json, a: PathLike, b: PathLike, packages: Mapping[str, PathL
     if found.objections:
         return Recheck(found.objections[0])
     changed = changes(judgement.pair, found.gauge.joints, found.gauge)
-    own = {"grade": found.grade, "changes": [change._asdict() for change in changed]}
-    return _compared(report, loaded, judgement.proof.claims() | found.evidence | own)
+    repeated = {"grade": found.grade, "changes": [change._asdict() for change in changed]}
+    repeated["assumptions"] = list(accounting.assumptions(loaded, judgement.pair))
+    return _compared(report, loaded, judgement.proof.claims() | found.evidence | repeated)
 
 
-def _compared(report: Json, loaded: Loaded, own: Json) -> Recheck:
+def _compared(report: Json, loaded: Loaded, repeated: Json) -> Recheck:
     """Hold each of the report's claims against the one that was just worked out."""
     left = [_FROM_THE_SEARCH]
     left += [
@@ -92,27 +105,27 @@ def _compared(report: Json, loaded: Loaded, own: Json) -> Recheck:
     claims = {
         "verdict": "equivalent",
         "differences": [],
-        "assumptions": list(loaded.assumptions),
-        **{name: own[name] for name in ("layers", "joints", "grade", "bounds")},
+        **{name: repeated[name] for name in ("assumptions", "layers", "joints", "grade", "bounds")},
     }
-    identities = (side["checks"]["sympy"].get("identities") for side in (own, report))
+    identities = (side["checks"]["sympy"].get("identities") for side in (repeated, report))
     wrong = [name for name, value in claims.items() if not _agree(value, report[name])]
-    wrong += ["count of identities"] * (len(set(identities)) > 1)
-    if own["versions"]["certify"] == report["versions"].get("certify"):
-        claims = {"map": own["map"], "residuals": own["residuals"]}
+    if len(set(identities)) > 1:
+        wrong.append("count of identities")
+    is_of_this_release = repeated["versions"]["certify"] == report["versions"].get("certify")
+    is_of_this_release &= not _is_of_first_release(report)
+    if is_of_this_release:
+        claims = {"map": repeated["map"], "residuals": repeated["residuals"]}
         claims["notCompared"] = list(loaded.not_compared)
-        claims |= {"changes": own["changes"]} if "changes" in report else {}
+        claims |= {"changes": repeated["changes"]} if "changes" in report else {}
         wrong += [name for name, value in claims.items() if not _agree(value, report[name])]
     else:
-        wrong += _wrong_for_any_release(report, own)
+        wrong += _wrong_for_any_release(report, repeated)
         left.append("the residuals, which another release measured; ours are within the tolerance")
-        unlisted = [text for text in loaded.not_compared if text not in report["notCompared"]]
-        if unlisted:
-            left.append(f"its list of what is not compared, to which we add: {', '.join(unlisted)}")
-    if _agree(own["versions"], report["versions"]):
-        wrong += _wrong_simulations(report, own)
+        left += _not_covered(report, loaded)
+    if is_of_this_release and _agree(repeated["versions"], report["versions"]):
+        wrong += _wrong_simulations(report, repeated)
     else:
-        claim = own["simulators"]["mujoco"]["claim"]
+        claim = repeated["simulators"]["mujoco"]["claim"]
         left.append(
             "the simulators' claims and the counts of states, which other versions of the libraries"
             f" gave; here the checks pass, and the claim on rollouts is `{claim}`"
@@ -122,13 +135,22 @@ def _compared(report: Json, loaded: Loaded, own: Json) -> Recheck:
     return Recheck(None, tuple(left))
 
 
-def _wrong_for_any_release(report: Json, own: Json) -> list[str]:
+def _not_covered(report: Json, loaded: Loaded) -> list[str]:
+    """What the files hold beyond that which another release read."""
+    if _is_of_first_release(report):
+        kinds = ", ".join(sorted({*loaded.a.left_out, *loaded.b.left_out}))
+        return [f"content that its release did not read: {kinds}"] if kinds else []
+    unlisted = ", ".join(text for text in loaded.not_compared if text not in report["notCompared"])
+    return [f"its list of what is not compared, to which we add: {unlisted}"] if unlisted else []
+
+
+def _wrong_for_any_release(report: Json, repeated: Json) -> list[str]:
     """A later release may map more arrays, and work offsets out from the other file's numbers."""
-    arrays = {name: own["map"].get(name) for name in report["map"]}
+    arrays = {name: repeated["map"].get(name) for name in report["map"]}
     return [] if _agree(arrays, report["map"], report["tolerance"]) else ["map"]
 
 
-def _wrong_simulations(report: Json, own: Json) -> list[str]:
+def _wrong_simulations(report: Json, repeated: Json) -> list[str]:
     """With the same libraries, sampled states and rollouts repeat. Gaps are noise, and may not."""
 
     def counts(document: Json) -> Json:
@@ -144,18 +166,19 @@ def _wrong_simulations(report: Json, own: Json) -> list[str]:
     def words(document: Json) -> Json:
         return {name: entry["claim"] for name, entry in document["simulators"].items()}
 
-    wrong = ["counts of its checks"] * (counts(own) != counts(report))
-    return wrong + ["simulators"] * (words(own) != words(report))
+    if counts(repeated) != counts(report):
+        return ["counts of its checks"]
+    return ["simulators"] if words(repeated) != words(report) else []
 
 
-def _agree(own: object, claimed: object, relative: float = _ROUNDING[0]) -> bool:
+def _agree(repeated: object, claimed: object, relative: float = _ROUNDING[0]) -> bool:
     """Equal but for the rounding that another machine may do otherwise."""
-    if isinstance(own, dict) and isinstance(claimed, dict):
-        same_keys = own.keys() == claimed.keys()
-        return same_keys and all(_agree(v, claimed[key], relative) for key, v in own.items())
-    if isinstance(own, list) and isinstance(claimed, list):
-        pairs = zip(own, claimed, strict=False)
-        return len(own) == len(claimed) and all(_agree(*pair, relative) for pair in pairs)
-    if isinstance(own, float) and isinstance(claimed, int | float):
-        return bool(np.isclose(own, float(claimed), rtol=relative, atol=_ROUNDING[1]))
-    return own == claimed
+    if isinstance(repeated, dict) and isinstance(claimed, dict):
+        same_keys = repeated.keys() == claimed.keys()
+        return same_keys and all(_agree(v, claimed[key], relative) for key, v in repeated.items())
+    if isinstance(repeated, list) and isinstance(claimed, list):
+        pairs = zip(repeated, claimed, strict=False)
+        return len(repeated) == len(claimed) and all(_agree(*pair, relative) for pair in pairs)
+    if isinstance(repeated, float) and isinstance(claimed, int | float):
+        return bool(np.isclose(repeated, float(claimed), rtol=relative, atol=_ROUNDING[1]))
+    return repeated == claimed

@@ -26,6 +26,7 @@ from certify.core.model.parts import (
     Target,
     Tendon,
 )
+from certify.core.model.unread import Unread
 from certify.spatial import Array
 
 #: The field for each kind of part but joints. A part refers only to joints and to earlier kinds.
@@ -48,6 +49,7 @@ class Body(NamedTuple):
 
     Attributes:
         inertia: Its own inertia, in its own frame.
+        has_inertial: False for a link of a URDF or of SDFormat that has no <inertial>.
     """
 
     name: str
@@ -55,6 +57,7 @@ class Body(NamedTuple):
     link_from_body: Array
     inertia: Inertia | None = None
     source: Source | None = None
+    has_inertial: bool = True
 
 
 class Unsupported(NamedTuple):
@@ -71,6 +74,7 @@ class Mechanism:
     Attributes:
         gravity: Unit vector in the world, or None if there is no gravity or no stated direction.
         collides: Which pairs of geoms the contact filters let through; None if the format has none.
+        unread: What the file states beyond all this.
         root_may_float: Link 0 is a robot's base whose mounting is unknown, so its inertia counts.
         excludes: Whether `collides` leaves out particular pairs of bodies.
         lacks: The features that were taken out, for a comparison with another format.
@@ -91,6 +95,7 @@ class Mechanism:
     collides: NDArray[np.bool_] | None = None
     bodies: tuple[Body, ...] = ()
     unsupported: tuple[Unsupported, ...] = ()
+    unread: tuple[Unread, ...] = ()
     root_may_float: bool = False
     excludes: bool = False
     lacks: frozenset[Feature] = frozenset()
@@ -137,6 +142,13 @@ class Mechanism:
     def has_inertia(self, link: int) -> bool:
         """Whether this link's inertia takes part in the dynamics."""
         return self.links[link].moves or (link == 0 and self.root_may_float)
+
+    def geoms_on_neighbours(self) -> NDArray[np.bool_]:
+        """For each two geoms, whether a joint other than a free one joins their links."""
+        links = np.array([geom.mounts[0].link for geom in self.geoms], dtype=int)
+        parents = np.array([-1 if link.type == "free" else link.parent for link in self.links])
+        is_on_parent: NDArray[np.bool_] = parents[links, None] == links
+        return is_on_parent | is_on_parent.T
 
     @cached_property
     def children(self) -> tuple[tuple[int, ...], ...]:

@@ -32,6 +32,9 @@ SCALAR_JOINTS = ("hinge", "slide")
 #: The type of a geom whose mesh was not found, or has no volume.
 UNREAD_MESH = "unread mesh"
 
+#: The label of the mount that gives the first direction of a geom's friction, in Gazebo.
+FRICTION_DIRECTION = "friction direction"
+
 #: A part's entries in one of the simulator's arrays.
 Place = range
 NOWHERE = Place(0)
@@ -69,6 +72,7 @@ class Joint(Coordinate):
 
     Attributes:
         is_piece: It is one of the joints that stand for a URDF's planar or floating joint.
+        load_friction: PhysX's friction, as a share of the load that the joint carries.
         crossed_range: A URDF's bounds, if the lower lies above the upper.
         reductions: The sizes of the reductions in the joint's transmission.
         spellings: Constructs that engines read differently, by what they are about.
@@ -88,6 +92,7 @@ class Joint(Coordinate):
     sleep_length: Numbers | None = quantity("sleep length", FIXED, "m", layer=Layer.OPTIONS)
     rest_pose: Array | None = quantity("rest pose", POSE, layer=PASSIVE)
     limit_centre: Array | None = quantity("limit centre", POSE, layer=LIMITS)
+    load_friction: float | None = quantity("friction per load", layer=PASSIVE)
     crossed_range: Interval | None = quantity("crossed range", POSITION, LENGTH, layer=LIMITS)
     velocity_limit: float | None = quantity(
         "velocity limit", FIXED, SPEED, layer=LIMITS, feature=Feature.VELOCITY_LIMITS
@@ -163,17 +168,25 @@ class Geom(Surface, Solid):
 
     Attributes:
         id: Its id in the simulator's model.
+        surface: Contact parameters, by the names that its format has for them.
+        gazebo_surface: With `gazebo_switches`, those of SDFormat's that are not at their defaults.
     """
 
     kind = "geom"
 
     id: int
 
-    contype: int | None = quantity("contype", EXACT, feature=CONTACTS)
-    conaffinity: int | None = quantity("conaffinity", EXACT, feature=CONTACTS)
+    contype: int | None = quantity("contype", EXACT, feature=Feature.MASKS)
+    conaffinity: int | None = quantity("conaffinity", EXACT, feature=Feature.MASKS)
     priority: int | None = quantity("priority", EXACT, feature=CONTACTS)
     solmix: float | None = quantity("solmix", feature=CONTACTS)
     surface: Mapping[str, float] = quantity("surface {}", feature=Feature.SURFACES)
+    gazebo_surface: Mapping[str, float] = quantity(
+        "surface {}", absent="the default", feature=Feature.GAZEBO_SURFACES
+    )
+    gazebo_switches: Mapping[str, str] = quantity(
+        "surface {}", EXACT, absent="the default", feature=Feature.GAZEBO_SURFACES
+    )
     spellings: Mapping[str, str] = quantity("spelling of {}", EXACT, feature=Feature.SPELLINGS)
     file: str | None = quantity("file", EXACT)
     digest: str | None = quantity("digest", EXACT)
@@ -254,6 +267,7 @@ class Actuator(Buffered):
     Attributes:
         model: `affine`, `pid`, or `rigid`: one whose input and direction are physical.
         gain: With `bias`, the force is (g0 + g1 length + g2 speed) u + b0 + b1 length + b2 speed.
+        target: The input that a USD drive holds until it is given another.
         wraps: Set where MuJoCo may take the set point modulo a turn.
         zero_of_length: Set where the force law reads the length in a way that no bias can shift.
     """
@@ -280,6 +294,8 @@ class Actuator(Buffered):
     bias_parameters: Numbers | None = quantity("bias parameters")
     dynamics_parameters: Numbers | None = quantity("dynamics parameters")
     control_range: Interval | None = quantity("control range", CONTROL, absent=UNLIMITED)
+    target: Numbers | None = quantity("target position", CONTROL, feature=Feature.DRIVE_TARGETS)
+    target_speed: Numbers | None = quantity("target speed", RATE, feature=Feature.DRIVE_TARGETS)
     velocity_range: Interval | None = quantity("velocity range", RATE, absent=UNLIMITED)
     feedforward_range: Interval | None = quantity("ff range", RATE, absent=UNLIMITED)
     input_ranges: Mapping[int, Interval] = quantity("range of input {}", absent=UNLIMITED)

@@ -6,17 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 import mujoco
-import numpy as np
 
 from certify import spatial
 from certify.core.model.layers import Layer
 from certify.core.model.link import Inertia
-from certify.core.model.mechanism import Mechanism, Unsupported
-from certify.core.model.parts import UNREAD_MESH, Geom, Joint
-from certify.formats.assembly import specs, tree
+from certify.core.model.mechanism import Unsupported
+from certify.formats.account import subtraction
+from certify.formats.account.catalogue import Catalogue
+from certify.formats.assembly import dropped, specs, tree
 from certify.formats.assembly.parts import Assembly, Axis, Cable, Connection, Drive, Shape
+from certify.formats.assembly.restating import restated
 from certify.formats.compiled import Origins, mechanism_of
-from certify.formats.compiled.shapes import frame_mount
 from certify.formats.description import Description, Reader
 from certify.formats.format import Format, Settings
 from certify.spatial import Array
@@ -26,11 +26,17 @@ _HINGE_REACH = 0.05
 
 
 def described(
-    assembly: Assembly, format_: Format, reader: Reader, settings: Settings
+    assembly: Assembly,
+    format_: Format,
+    reader: Reader,
+    settings: Settings,
+    catalogue: Catalogue | None = None,
 ) -> Description:
-    branches, loops = tree.descent(assembly, reader.main)
+    """Without a catalogue, whatever the reader left over may matter."""
+    branches, loops = tree.descent(assembly, reader.main, settings.cuts)
     is_open = not assembly.states_mounting and settings.base is None
     builder = _Builder(assembly)
+    builder.add_scene()
     builder.add_bodies(tree.mounted(branches, "fixed" if is_open else settings.base))
     for loop in loops:
         builder.add_loop(loop)
@@ -39,19 +45,28 @@ def described(
     builder.origins.inertias.update(
         (builder.bodies[body.name].id, body.inertia) for body in assembly.bodies
     )
-    mechanism = builder.restated(mechanism_of(model, builder.origins))
-    hulls = [specs.WITHIN_HULLS] if builder.spec.meshes else []
+    mechanism = restated(mechanism_of(model, builder.origins), assembly)
+    leftovers = *assembly.leftovers, *dropped.leftovers(assembly, mechanism)
+    parts = subtraction.Parts(assembly, branches[0].body.name, loops)
+    mechanism = replace(
+        mechanism,
+        unsupported=tuple(dict.fromkeys((*mechanism.unsupported, *builder.unsupported))),
+        unread=subtraction.unread(leftovers, catalogue or Catalogue(), parts),
+        root_may_float=is_open,
+    )
     return Description(
         format=format_,
         files=reader,
         model=model,
         spec=builder.spec,
-        mechanism=replace(mechanism, root_may_float=is_open),
+        mechanism=mechanism,
         origins=builder.origins,
         states_mounting=assembly.states_mounting,
-        notes=tuple(f"{reader.main.name}: {note}" for note in assembly.notes),
-        ignored=(*sorted(assembly.ignored), *hulls),
+        notes=tuple(f"{reader.main.name}: {note}" for note in dict.fromkeys(assembly.notes)),
+        ignored=(specs.WITHIN_HULLS,) if builder.spec.meshes else (),
         hints=tuple(assembly.hints),
+        more_features=frozenset(assembly.features),
+        cuts=frozenset(loop.name for loop in loops if not loop.closes_loop),
     )
 
 
@@ -62,8 +77,17 @@ class _Builder:
         self.assembly, self.spec, self.origins = assembly, specs.new_spec(), Origins()
         self.bodies: dict[str | None, Any] = {None: self.spec.worldbody}
         self.axes: dict[str, Axis] = {}
-        self.shapes: dict[str, tuple[str, Shape]] = {}
         self.unsupported = list(assembly.unsupported)
+        self._hulls: dict[bytes, str] = {}
+
+    def add_scene(self) -> None:
+        for name in specs.set_options(self.spec, self.assembly.options, self.assembly.flags):
+            what = f"this version of MuJoCo has no {name}"
+            self.unsupported.append(Unsupported(Layer.OPTIONS, what))
+        for shape in self.assembly.scenery:
+            self._add_shape(self.spec.worldbody, shape)
+        for first, second in self.assembly.excludes:
+            self.spec.add_exclude(bodyname1=specs.label(first), bodyname2=specs.label(second))
 
     def add_bodies(self, branches: list[tree.Branch]) -> None:
         holders: dict[str | None, tuple[str, Array]] = {}
@@ -76,7 +100,9 @@ class _Builder:
             self.origins.sources["body", label] = rigid.source
             self.origins.sources["inertial", label] = rigid.inertia_source or rigid.source
             holders[name] = name, spatial.EYE4
-            if carrier is None:
+            if carrier is None and rigid.free:
+                self._add_axis(body, rigid.free)
+            elif carrier is None:
                 body.add_joint(type=mujoco.mjtJoint.mjJNT_FREE)
             elif carrier.parent is not None and not carrier.axes:
                 holder, holder_from_parent = holders[carrier.parent]
@@ -85,7 +111,7 @@ class _Builder:
             for axis in carrier.axes if carrier else ():
                 self._add_axis(body, axis)
             for shape in rigid.shapes:
-                self._add_shape(body, name, shape)
+                self._add_shape(body, shape)
         for name, welded_together in pieces.items():
             specs.set_inertia(self.bodies[name], Inertia.total(welded_together))
 
@@ -95,22 +121,29 @@ class _Builder:
         joint.damping[0], joint.stiffness[0] = axis.damping, axis.stiffness
         joint.frictionloss, joint.armature = axis.friction, axis.armature
         joint.ref, joint.springref = axis.ref, axis.spring_rest
-        if axis.range and axis.range[0] < axis.range[1]:
-            joint.range = axis.range
+        if axis.is_scalar:
+            if axis.range and axis.range[0] < axis.range[1]:
+                joint.range = axis.range
+            if axis.effort is not None:
+                joint.actfrcrange = specs.limits(-abs(axis.effort), abs(axis.effort))
+            specs.assign(joint, axis.in_mujoco)
         self.axes[axis.name], self.origins.sources["joint", axis.name] = axis, axis.source
 
-    def _add_shape(self, body: Any, owner: str, shape: Shape) -> None:
+    def _add_shape(self, body: Any, shape: Shape) -> None:
         geom = body.add_geom(name=shape.name, **specs.placement(shape.body_from_shape))
-        self.shapes[shape.name] = owner, shape
         self.origins.sources["geom", shape.name] = shape.source
+        specs.assign(geom, shape.in_mujoco)
         if shape.type == "mesh" and shape.corners is None:
             geom.size = specs.STAND_IN_SIZE
             return
         geom.type = getattr(mujoco.mjtGeom, f"mjGEOM_{shape.type.upper()}")
         if shape.corners is None:
             geom.size = specs.geom_size(shape.size)
-        else:
-            geom.meshname = specs.add_hull(self.spec, shape.corners)
+            return
+        key = shape.corners.tobytes()
+        if key not in self._hulls:
+            self._hulls[key] = specs.add_hull(self.spec, shape.corners)
+        geom.meshname = self._hulls[key]
 
     def add_loop(self, loop: Connection) -> None:
         if not loop.axes:
@@ -118,8 +151,7 @@ class _Builder:
             return
         axis, connect = loop.axes[0], mujoco.mjtEq.mjEQ_CONNECT
         is_driven = any(drive.target == axis.name for drive in self.assembly.drives)
-        acts = axis.range, axis.damping, axis.friction, axis.armature, axis.stiffness, axis.follows
-        if len(loop.axes) > 1 or axis.type == "slide" or is_driven or any(acts):
+        if len(loop.axes) > 1 or axis.type == "slide" or is_driven or axis.follows:
             what = f"joint {loop.name!r} closes a loop, and is no plain ball, hinge or weld"
             self.unsupported.append(Unsupported(Layer.CONSTRAINTS, what))
         elif axis.type == "ball":
@@ -134,20 +166,14 @@ class _Builder:
         for end, pose in ((loop.parent, loop.parent_from_child @ frame), (loop.child, frame)):
             self.bodies[end].add_site(name=f"{name} on {end}", **specs.placement(pose))
         ends = {"name1": f"{name} on {loop.parent}", "name2": f"{name} on {loop.child}"}
-        self.spec.add_equality(name=name, type=type_, objtype=mujoco.mjtObj.mjOBJ_SITE, **ends)
+        at_sites = mujoco.mjtObj.mjOBJ_SITE
+        made = self.spec.add_equality(name=name, type=type_, objtype=at_sites, **ends)
+        specs.assign(made, loop.in_mujoco)
         self.origins.sources["equality", name] = loop.source
 
     def add_couplings(self) -> None:
-        for name, axis in self.axes.items():
-            if axis.follows and axis.follows.leader in self.axes:
-                # MuJoCo counts both joints from their refs.
-                leader, multiplier, offset = axis.follows
-                offset += multiplier * self.axes[leader].ref - axis.ref
-                made = specs.add_mimic(self.spec, name, axis.follows._replace(offset=offset))
-                self.origins.sources["equality", made] = axis.source
-            elif axis.follows:
-                what = f"joint {name!r} mimics {axis.follows.leader!r}, which is not in the tree"
-                self.unsupported.append(Unsupported(Layer.CONSTRAINTS, what))
+        for name in self.assembly.coupling_order or self.axes:
+            self._add_mimic(self.axes[name])
         cables = {cable.name: cable for cable in self.assembly.cables}
         for cable in cables.values():
             self._add_cable(cable)
@@ -158,10 +184,25 @@ class _Builder:
                 what = f"the drive {drive.name!r} acts on no joint of the tree"
                 self.unsupported.append(Unsupported(Layer.ACTUATION, what))
 
+    def _add_mimic(self, axis: Axis) -> None:
+        if axis.follows is None or not axis.is_scalar:
+            return
+        leader, multiplier, offset = axis.follows
+        if leader and leader not in self.axes:
+            what = f"joint {axis.name!r} mimics {leader!r}, which is not in the tree"
+            self.unsupported.append(Unsupported(Layer.CONSTRAINTS, what))
+            return
+        # MuJoCo counts both joints from their refs.
+        offset += (multiplier * self.axes[leader].ref if leader else 0.0) - axis.ref
+        made = specs.add_mimic(self.spec, axis.name, axis.follows._replace(offset=offset))
+        specs.assign(made, axis.coupling_in_mujoco)
+        self.origins.sources["equality", made.name] = axis.coupling_source or axis.source
+
     def _add_cable(self, cable: Cable) -> None:
         tendon = self.spec.add_tendon(name=cable.name, range=cable.range or (0, 0))
         for joint, weight in cable.weights.items():
             tendon.wrap_joint(joint, weight)
+        specs.assign(tendon, cable.in_mujoco)
         self.origins.sources["tendon", cable.name] = cable.source
 
     def _add_drive(self, drive: Drive, on_cable: bool) -> None:
@@ -173,39 +214,6 @@ class _Builder:
         made.ctrlrange = drive.control_range or (0, 0)
         if not any(drive.gain[1:]):
             made.gaintype = mujoco.mjtGain.mjGAIN_FIXED
-        if drive.force_range:  # MuJoCo would take a limit of zero for none.
-            low, high = drive.force_range
-            made.forcerange = low, max(high, np.nextafter(low, np.inf))
+        if drive.force_range:
+            made.forcerange = specs.limits(*drive.force_range)
         self.origins.sources["actuator", drive.name] = drive.source
-
-    def restated(self, mechanism: Mechanism) -> Mechanism:
-        """Put back what the MuJoCo model could not hold."""
-        links = [replace(link, joint=self._joint(link.joint)) for link in mechanism.links[1:]]
-        return replace(
-            mechanism,
-            links=(mechanism.links[0], *links),
-            geoms=tuple(self._geom(geom, mechanism) for geom in mechanism.geoms),
-            unsupported=tuple(dict.fromkeys((*mechanism.unsupported, *self.unsupported))),
-        )
-
-    def _joint(self, joint: Joint) -> Joint:
-        axis = self.axes.get(joint.name)
-        if axis is None or axis.type == "ball":
-            return joint
-        effort = None if axis.effort is None else (-axis.effort, axis.effort)
-        joint = replace(joint, effort=effort, velocity_limit=axis.velocity)
-        if axis.range and axis.range[0] > axis.range[1]:
-            return replace(joint, crossed_range=axis.range[::-1])
-        return replace(joint, range=axis.range)
-
-    def _geom(self, geom: Geom, mechanism: Mechanism) -> Geom:
-        owner, shape = self.shapes[geom.name]
-        geom = replace(geom, surface=shape.surface)
-        if shape.type != "mesh" or shape.corners is not None:
-            return geom
-        body = mechanism.bodies[self.bodies[owner].id]
-        mount = frame_mount(
-            Layer.CONTACT, "", body.link, body.link_from_body @ shape.body_from_shape
-        )
-        known: dict[str, Any] = {"file": shape.file, "digest": shape.digest, "scale": shape.scale}
-        return replace(geom, type=UNREAD_MESH, size=None, mounts=(mount,), **known)

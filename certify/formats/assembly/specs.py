@@ -11,8 +11,9 @@ import numpy as np
 from certify import spatial
 from certify.core.model.link import Inertia
 from certify.errors import FileError
-from certify.formats.assembly.parts import Mimicry
+from certify.formats.assembly.parts import InMujoco, Mimicry
 from certify.formats.compiled import UNNAMED
+from certify.formats.compiled.options import CHOICES
 from certify.formats.description import quiet_mujoco
 from certify.spatial import Array
 
@@ -52,13 +53,51 @@ def add_hull(spec: mujoco.MjSpec, corners: Array) -> str:
     return str(mesh.name)
 
 
-def add_mimic(spec: mujoco.MjSpec, joint: str, law: Mimicry) -> str:
-    """Returns the name of the new equality."""
+def add_mimic(spec: mujoco.MjSpec, joint: str, law: Mimicry) -> Any:
     type_ = mujoco.mjtEq.mjEQ_JOINT
     made = spec.add_equality(name=f"{joint} mimic", type=type_, name1=joint, name2=law.leader)
     made.data[:] = 0
     made.data[:2] = law.offset, law.multiplier
-    return str(made.name)
+    return made
+
+
+def assign(element: Any, attributes: InMujoco) -> None:
+    """Numbers that are given for an array fill it from its start."""
+    for name, value in attributes.items():
+        if isinstance(getattr(element, name), np.ndarray):
+            getattr(element, name)[: np.size(value)] = value
+        else:
+            setattr(element, name, value)
+
+
+def set_options(spec: mujoco.MjSpec, options: InMujoco, flags: dict[str, bool]) -> list[str]:
+    """Returns the choices and the flags that MuJoCo does not know."""
+    option, unknown = spec.option, []
+    for name, value in options.items():
+        if name not in CHOICES:
+            assign(option, {name: value})
+        elif (member := _member(CHOICES[name], value)) is not None:
+            setattr(option, name, member)
+        else:
+            unknown.append(f"{name} {value}")
+    for name, is_on in flags.items():
+        if (bit := _member(mujoco.mjtDisableBit, name)) is not None:
+            option.disableflags |= 0 if is_on else int(bit)
+        elif (bit := _member(mujoco.mjtEnableBit, name)) is not None:
+            option.enableflags |= int(bit) if is_on else 0
+        else:
+            unknown.append(f"flag {name}")
+    return unknown
+
+
+def _member(enum: Any, word: str) -> Any:
+    members = {name.partition("_")[2].lower(): x for name, x in enum.__members__.items()}
+    return members.get(word.lower()) if word else None
+
+
+def limits(low: float, high: float) -> tuple[float, float]:
+    """MuJoCo would take a range without width for none."""
+    return low, max(high, float(np.nextafter(low, np.inf)))
 
 
 def set_inertia(body: Any, inertia: Inertia) -> None:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from networkx.utils import UnionFind
 
 from certify.errors import FileError
 from certify.formats import xml
@@ -19,17 +22,23 @@ class Branch(NamedTuple):
     carrier: Connection | None
 
 
-def descent(assembly: Assembly, path: Path) -> tuple[list[Branch], list[Connection]]:
-    """The bodies, depth first, and the connections that close loops."""
+def descent(
+    assembly: Assembly, path: Path, cuts: Collection[str] = ()
+) -> tuple[list[Branch], list[Connection]]:
+    """The bodies, depth first, and the connections that close loops.
+
+    Args:
+        cuts: Where the file leaves open which connection closes a loop, choose among these.
+    """
     _check(assembly, path)
     bodies = {body.name: body for body in assembly.bodies}
-    joined = [own for own in assembly.connections if not own.closes_loop]
+    joined = _joined(assembly.connections, cuts)
     touching: dict[str | None, list[Connection]] = {name: [] for name in (None, *bodies)}
     for connection in joined:
         touching[connection.parent].append(connection)
         touching[connection.child].append(connection)
     carried = {connection.child for connection in joined}
-    starts = [Branch(bodies[own.child], own) for own in touching[None]]
+    starts = [Branch(bodies[joint.child], joint) for joint in touching[None]]
     starts += [
         Branch(body, None) for body in sorted(bodies.values(), key=lambda x: x.name in carried)
     ]
@@ -45,12 +54,23 @@ def descent(assembly: Assembly, path: Path) -> tuple[list[Branch], list[Connecti
             )
         found[branch.body.name] = branch
         used.add(branch.carrier and branch.carrier.name)
-        for own in reversed(touching[branch.body.name]):
-            if own.parent is not None:
-                onward = own if own.parent == branch.body.name else own.reversed()
+        for joint in reversed(touching[branch.body.name]):
+            if joint.parent is not None:
+                onward = joint if joint.parent == branch.body.name else joint.reversed()
                 waiting.append((Branch(bodies[onward.child], onward), depth + 1))
-    loops = [own for own in assembly.connections if own.closes_loop or own.name not in used]
+    loops = [joint for joint in assembly.connections if joint.closes_loop or joint.name not in used]
     return list(found.values()), loops
+
+
+def _joined(connections: list[Connection], cuts: Collection[str]) -> list[Connection]:
+    """Those that the tree may use. One that yields is kept only if the tree needs it."""
+    candidates = [joint for joint in connections if not joint.closes_loop]
+    groups, left_out = UnionFind(), set()
+    for joint in sorted(candidates, key=lambda joint: (joint.name in cuts, joint.yields)):
+        if groups[joint.parent] == groups[joint.child] and (joint.yields or joint.name in cuts):
+            left_out.add(joint.name)
+        groups.union(joint.parent, joint.child)
+    return [joint for joint in candidates if joint.name not in left_out]
 
 
 def mounted(branches: list[Branch], base: str | None) -> list[Branch]:

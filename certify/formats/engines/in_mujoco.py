@@ -24,15 +24,15 @@ _HINTS = (
 )
 
 
-def imported(text: bytes, own: Description) -> Description:
+def imported(text: bytes, urdf: Description) -> Description:
     try:
         with quiet_mujoco():
             model = mujoco.MjModel.from_xml_string(text.decode())
     except (ValueError, mujoco.FatalError) as error:
-        raise FileError(own.path, f"MuJoCo rejects it: {' '.join(str(error).split())}.") from error
-    found = replace(own, format=ENGINES["mujoco"], model=model, mechanism=mechanism_of(model))
+        raise FileError(urdf.path, f"MuJoCo rejects it: {' '.join(str(error).split())}.") from error
+    found = replace(urdf, format=ENGINES["mujoco"], model=model, mechanism=mechanism_of(model))
     notes = []
-    if own.mechanism.links[0].inertia.mass > found.mechanism.links[0].inertia.mass:
+    if urdf.mechanism.links[0].inertia.mass > found.mechanism.links[0].inertia.mass:
         notes.append(
             "MuJoCo fuses the root link into the world, and drops its mass. Give it a floating"
             ' joint from a link named world, or add <mujoco><compiler fusestatic="false"/></mujoco>'

@@ -24,19 +24,19 @@ from certify.formats.format import ENGINES, MJCF, URDF, Settings
 _LIMITS = isolated.Limits(seconds=300)
 
 
-def read(engine: str, own: Description, settings: Settings) -> Description:
-    """`own` is our reading of the file, which has found its meshes and held it to the limits."""
-    if engine == "mujoco" and own.format == MJCF:
-        return replace(own, engine=engine)
-    if own.format != URDF or own.choices:
-        raise FileError(own.path, f"{engine}: takes a plain URDF, and this is not one.")
-    text, missing = _for_engines(own)
+def read(engine: str, urdf: Description, settings: Settings) -> Description:
+    """`urdf` is our reading of the file, which has found its meshes and held it to the limits."""
+    if engine == "mujoco" and urdf.format == MJCF:
+        return replace(urdf, engine=engine)
+    if urdf.format != URDF or urdf.choices:
+        raise FileError(urdf.path, f"{engine}: takes a plain URDF, and this is not one.")
+    text, missing = _for_engines(urdf)
     if engine == "mujoco":
-        found = in_mujoco.imported(text, own)
+        found = in_mujoco.imported(text, urdf)
     else:
-        found = described(_assembly(engine, text, own), ENGINES[engine], own.files, settings)
+        found = described(_assembly(engine, text, urdf), ENGINES[engine], urdf.files, settings)
     bare = tuple(
-        str(x.get("name")) for x in own.root.iterfind("link") if x.find("inertial") is None
+        str(x.get("name")) for x in urdf.root.iterfind("link") if x.find("inertial") is None
     )
     hints = [Hint(x.quantities, x.text, None if x.bodies is None else bare) for x in found.hints]
     found = replace(found, engine=engine, hints=tuple(hints))
@@ -49,14 +49,14 @@ def read(engine: str, own: Description, settings: Settings) -> Description:
     )
 
 
-def _for_engines(own: Description) -> tuple[bytes, int]:
+def _for_engines(urdf: Description) -> tuple[bytes, int]:
     """The URDF without visuals and with full paths to meshes; and how many are missing."""
-    root, missing = copy.deepcopy(own.root), 0
+    root, missing = copy.deepcopy(urdf.root), 0
     for visual in root.findall("link/visual"):
         visual.getparent().remove(visual)
     for collision in root.xpath("link/collision[geometry/mesh]"):
         mesh = collision.find("geometry/mesh")
-        if file := own.meshes.get(mesh.get("filename", "")):
+        if file := urdf.meshes.get(mesh.get("filename", "")):
             mesh.set("filename", str(file.resolve()))
         else:
             collision.getparent().remove(collision)
@@ -66,7 +66,7 @@ def _for_engines(own: Description) -> tuple[bytes, int]:
     return etree.tostring(root), missing
 
 
-def _assembly(engine: str, text: bytes, own: Description) -> Assembly:
+def _assembly(engine: str, text: bytes, urdf: Description) -> Assembly:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "robot.urdf")
         path.write_bytes(text)
@@ -74,8 +74,8 @@ def _assembly(engine: str, text: bytes, own: Description) -> Assembly:
             function = f"certify.formats.engines.in_{engine}:loaded"
             assembly: Assembly = isolated.call(function, path, limits=_LIMITS)
         except FileError as error:
-            raise FileError(own.path, error.cause.replace(str(path), own.path.name)) from error
-    label, root = f"{engine}:{own.path}", own.root
+            raise FileError(urdf.path, error.cause.replace(str(path), urdf.path.name)) from error
+    label, root = f"{engine}:{urdf.path}", urdf.root
     lines = {(x.tag, x.get("name")): x.sourceline for x in root.xpath("link | joint")}
     continuous = root.xpath("joint[@type='continuous']/@name")
     for body in assembly.bodies:
@@ -84,7 +84,7 @@ def _assembly(engine: str, text: bytes, own: Description) -> Assembly:
         axis.source = Source(label, lines.get(("joint", axis.name), 0))
         if engine == "pybullet" and axis.name in continuous:
             axis.range = None  # It reports the <limit> of such a joint, and does not enforce it.
-    if not own.states_mounting:
+    if not urdf.states_mounting:
         assembly.connections = [x for x in assembly.connections if x.parent or x.axes]
-    assembly.states_mounting = own.states_mounting
+    assembly.states_mounting = urdf.states_mounting
     return assembly

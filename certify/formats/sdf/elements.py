@@ -1,10 +1,10 @@
-"""The values in SDFormat's elements. A file remembers which of its elements were read."""
+"""The values in SDFormat's elements. A file's ledger notes each one that is asked for."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
 
 from lxml import etree
@@ -13,22 +13,22 @@ from certify import spatial
 from certify.core.model.part import Source
 from certify.errors import FileError
 from certify.formats import xml
-from certify.formats.urdf.elements import tag_of
-from certify.formats.xml import Element
+from certify.formats.account.markup import TEXT, Ledger
+from certify.formats.xml import Element, tag_of
 from certify.spatial import Array
 
 _VERSIONS = (1, 4), (1, 12)
 _LARGEST = 1e15
 
-#: Elements that change no physics, with all that they hold.
-_COSMETIC = ("visual", "light", "projector", "particle_emitter", "audio_source", "audio_sink")
-
 
 class File:
-    """One parsed file."""
+    """One parsed file. `sources` say where elements are written, if not in that text."""
 
-    def __init__(self, path: Path, root: Element) -> None:
-        self.path, self.root, self._read = path, root, {root}
+    def __init__(
+        self, path: Path, root: Element, sources: Mapping[Element, Source] | None = None
+    ) -> None:
+        self.path, self.root, self.ledger = path, root, Ledger(root)
+        self._sources = sources or {}
         text = root.get("version", "")
         if root.tag != "sdf" or not re.fullmatch(r"\d{1,3}\.\d{1,3}", text):
             raise self.fault(root, 'expected SDFormat, which starts with <sdf version="1.7">.')
@@ -37,24 +37,34 @@ class File:
             raise self.fault(root, f"SDFormat {text} is not read. Use a version from 1.4 to 1.12.")
 
     def fault(self, element: Element, cause: str) -> FileError:
-        return FileError(self.path, cause, element.sourceline)
+        source = self.source(element)
+        return FileError(source.file, cause, source.line or None)
 
     def source(self, element: Element) -> Source:
-        return Source(str(self.path), element.sourceline or 0)
+        return self._sources.get(element) or Source(str(self.path), element.sourceline or 0)
 
     def all(self, owner: Element | None, *tags: str) -> list[Element]:
         """The children with these tags, which now count as read."""
         children = () if owner is None else owner.iterchildren(etree.Element)
         found = [child for child in children if tag_of(child) in tags]
-        self._read.update(found)
+        for child in found:
+            self.ledger.open(child)
         return found
 
     def find(self, owner: Element | None, path: str) -> Element | None:
+        """Of an element that is repeated, libsdformat gives the first."""
         for tag in path.split("/"):
-            owner, *others = self.all(owner, tag) or [None]
-            if others:
-                raise self.fault(others[0], f"a second <{tag}>. Keep one.")
+            children = () if owner is None else owner.iterchildren(etree.Element)
+            owner = next((child for child in children if tag_of(child) == tag), None)
+            if owner is not None:
+                self.ledger.open(owner)
         return owner
+
+    def attribute(self, element: Element | None, name: str, default: str = "") -> str:
+        if element is None:
+            return default
+        self.ledger.take(element, name)
+        return str(element.get(name, default))
 
     def name(self, element: Element) -> str:
         if not element.get("name"):
@@ -63,7 +73,10 @@ class File:
 
     def text(self, owner: Element | None, path: str, default: str = "") -> str:
         element = self.find(owner, path)
-        return default if element is None else (element.text or "").strip() or default
+        if element is None:
+            return default
+        self.ledger.take(element, TEXT)
+        return (element.text or "").strip() or default
 
     def flag(self, owner: Element | None, path: str, default: bool = False) -> bool:
         return is_true(self.text(owner, path, str(default)))
@@ -86,7 +99,7 @@ class File:
     def number(self, owner: Element | None, path: str, default: str = "0") -> float:
         return self.numbers(owner, path, default)[0]
 
-    def pose(self, owner: Element | None) -> tuple[Array, str]:
+    def pose(self, owner: Element | None, may_name_frame: bool = True) -> tuple[Array, str]:
         """An element's pose, and the frame that it names, if any."""
         element = self.find(owner, "pose")
         if element is None:
@@ -96,7 +109,8 @@ class File:
                 raise self.fault(
                     element, f"{attribute} needs SDFormat 1.{since}. Raise the version."
                 )
-        form = element.get("rotation_format", "euler_rpy")
+        form = self.attribute(element, "rotation_format", "euler_rpy")
+        is_in_degrees = is_true(self.attribute(element, "degrees"))
         if form == "quat_xyzw":
             *position, x, y, z, w = self.numbers(owner, "pose", "0 0 0 0 0 0 1")
             if not any((x, y, z, w)):
@@ -104,32 +118,17 @@ class File:
             rotation = spatial.rotation_of((w, x, y, z))
         elif form == "euler_rpy":
             numbers = self.numbers(owner, "pose", "0 0 0 0 0 0")
-            unit = math.radians(1) if is_true(element.get("degrees", "")) else 1.0
+            unit = math.radians(1) if is_in_degrees else 1.0
             position, rotation = (
                 numbers[:3],
                 spatial.rotation_of_rpy(*(unit * x for x in numbers[3:])),
             )
         else:
             raise self.fault(element, f"no rotation_format {form!r}. Use euler_rpy or quat_xyzw.")
-        old_frame = element.get("frame", "") if self.version < (1, 7) else ""
-        return spatial.pose(rotation, position), element.get("relative_to", old_frame)
-
-    def leaves(self, owner: Element | None, prefix: str = "") -> Iterator[tuple[str, Element]]:
-        """Every element below this one that holds a value, by its path."""
-        for child in () if owner is None else owner.iterchildren(etree.Element):
-            self._read.add(child)
-            if (child.text or "").strip():
-                yield prefix + tag_of(child), child
-            yield from self.leaves(child, f"{prefix}{tag_of(child)}/")
-
-    def unread(self) -> set[str]:
-        """What nothing has read, and is not known to be cosmetic."""
-        return {
-            f"<{tag_of(child)}> elements"
-            for element in self._read
-            for child in element.iterchildren(etree.Element)
-            if child not in self._read and child.tag not in _COSMETIC
-        }
+        self.ledger.take(element, *(x for x in ("frame", "relative_to") if not element.get(x)))
+        naming = "frame" if self.version < (1, 7) else "relative_to"
+        base = self.attribute(element, naming) if may_name_frame else ""
+        return spatial.pose(rotation, position), base
 
 
 def is_true(text: str) -> bool:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from certify import spatial
 from certify.core.model.part import Source
+from certify.core.model.unread import Anchor
 from certify.errors import FileError
 from certify.formats import xml
+from certify.formats.account.markup import Context
 from certify.formats.description import Reader
 from certify.formats.format import Settings
 from certify.formats.sdf.elements import File, is_true
@@ -47,6 +49,13 @@ class Frame(NamedTuple):
     placement: str | None = None
 
 
+class _Added(NamedTuple):
+    """A model's frame; and, if it is merged into its outer model, its first link."""
+
+    frame: str
+    first_link: str | None
+
+
 class Graph:
     """Every model of a file, and their frames by scoped name."""
 
@@ -54,62 +63,88 @@ class Graph:
         self.reader, self.settings = reader, settings
         self.files, self.models = [main], list[Model]()
         self.frames: dict[str, Frame] = {}
+        self._uses: list[tuple[Model, File, Element]] = []
         worlds = main.all(main.root, "world")
         tops = [x for owner in (main.root, *worlds) for x in main.all(owner, "model", "include")]
         if len(tops) != 1:
             raise main.fault(main.root, f"it holds {len(tops)} models. Name the robot's own file.")
         self._add(main, tops[0], None, 0)
+        self._open_models()
 
     def find(self, uri: str, file: File, *inside: str) -> Path | None:
         """A file that an address names, or one `inside` a folder. Nothing is fetched."""
         address = uri.replace("model://", "package://", 1)
         if "://" in address and not address.startswith(("package://", "file://")):
             return None
-        places = meshes.places(address, file.path.parent, self.settings.packages)
+        folder = self.reader.main.parent if file is self.files[0] else file.path.parent
+        places = meshes.places(address, folder, self.settings.packages)
         every = [place / name for place in places for name in ("", *inside)]
         return self.reader.find(every, meshes.is_pinned(address))
 
-    def _add(self, file: File, element: Element, outer: Model | None, depth: int) -> None:
+    def _add(self, file: File, element: Element, outer: Model | None, depth: int) -> _Added:
         """`element` is a <model>, or an <include>, which may override the model's placing."""
         if len(self.models) >= _MAX_MODELS or depth > _MAX_NESTING:
             limits = f"{_MAX_MODELS:,} models, nested {_MAX_NESTING} deep"
             raise file.fault(element, f"past the limit of {limits}. Does a model include itself?")
         include = element if element.tag == "include" else None
-        own_file, own = self._included(file, element) if include is not None else (file, element)
-        name = file.text(include, "name") or own_file.name(own)
+        home, written = (file, element) if include is None else self._included(file, include)
+        name = file.text(include, "name") or home.name(written)
         above = outer.prefix if outer else ""
-        is_merged = outer is None or (include is not None and is_true(include.get("merge", "")))
+        is_merged = is_true(file.attribute(include, "merge")) or outer is None
         prefix = above if is_merged else f"{above}{name}::"
         frame = f"{above}__model__ {len(self.models)}" if is_merged else above + name
-        is_static = file.flag(include, "static", own_file.flag(own, "static"))
-        model = Model(own_file, own, prefix, frame, is_static or bool(outer and outer.is_static))
+        is_static = file.flag(include, "static", home.flag(written, "static"))
+        model = Model(home, written, prefix, frame, is_static or bool(outer and outer.is_static))
         self.models.append(model)
-        pose, base = own_file.pose(own)
-        placement = own.get("placement_frame")
+        self._uses.append((model, file, element))
+        pose, base = home.pose(written, may_name_frame=outer is not None)
         if file.find(include, "pose") is not None:
-            pose, base = file.pose(include)
+            pose, base = file.pose(include, may_name_frame=outer is not None)
+        placement = home.attribute(written, "placement_frame")
         placement = file.text(include, "placement_frame") or placement
+
         self._add_frames(model)
-        for inner in own_file.all(own, "model", "include"):
-            self._add(own_file, inner, model, depth + 1)
-        links = (
-            x for x, f in self.frames.items() if f.attached_to is None and x.startswith(prefix)
-        )
-        canonical = own.get("canonical_link")
-        self._register(
-            frame,
-            Frame(
-                file.source(element),
-                pose,
-                outer.scoped(base) if outer else WORLD,
-                model.scoped(canonical) if canonical else next(links, WORLD),
-                model.scoped(placement) if placement else None,
-            ),
-        )
+        first_link, canonical = self._add_inner_models(model, depth)
+        source = file.source(element)
+        relative_to = outer.scoped(base) if outer else WORLD
+        placed_by = model.scoped(placement) if placement else None
+        self._register(frame, Frame(source, pose, relative_to, canonical, placed_by))
         if not is_merged:
-            self._register(
-                f"{prefix}__model__", Frame(file.source(element), spatial.EYE4, frame, frame)
-            )
+            self._register(f"{prefix}__model__", Frame(source, spatial.EYE4, frame, frame))
+        return _Added(frame, first_link if is_merged else None)
+
+    def _add_inner_models(self, model: Model, depth: int) -> tuple[str | None, str]:
+        """The model's first link, and what its frame moves with. Merged links count as its own."""
+        file, links, frames = model.file, [], []
+        for child in file.all(model.element, "link", "model", "include"):
+            if child.tag == "link":
+                links.append(model.prefix + file.name(child))
+                continue
+            inner = self._add(file, child, model, depth + 1)
+            frames.append(inner.frame)
+            if inner.first_link:
+                links.append(inner.first_link)
+        stated = file.attribute(model.element, "canonical_link")
+        if not (stated or links or frames or model.is_static):
+            raise file.fault(model.element, "the model has no link, and is not static.")
+        canonical = model.scoped(stated) if stated else [*links, *frames, WORLD][0]
+        return next(iter(links), None), canonical
+
+    def _open_models(self) -> None:
+        """What a model holds besides its parts belongs to the link that its frame moves with."""
+        for number, (model, file, use) in enumerate(self._uses):
+            link = self.link(model.frame, file.source(use))
+            owner = Anchor("body", link) if link and number else Anchor("world")
+            context = Context("gz/model", (owner,), scope=model.prefix)
+            model.file.ledger.open(model.element, context)
+            file.ledger.open(use, context)
+
+    def check_frames(self) -> None:
+        """libsdformat refuses a file with a frame that leads nowhere, even if nothing uses it."""
+        for name, frame in self.frames.items():
+            if frame.attached_to is not None:
+                self.link(name, frame.source)
+                self._chain(name, "relative_to", WORLD, frame.source)
 
     def _included(self, file: File, include: Element) -> tuple[File, Element]:
         uri = file.text(include, "uri")
@@ -131,18 +166,25 @@ class Graph:
         return found, model
 
     def _add_frames(self, model: Model) -> None:
-        """Before SDFormat 1.7 only links are frames, and a joint may have the name of one."""
+        """Before SDFormat 1.7 a joint or a frame may have the name of a link, which then wins."""
         file = model.file
-        tags = ("link", "joint", "frame") if file.version >= (1, 7) else ("link",)
-        for element in file.all(model.element, *tags):
+        for element in (
+            *file.all(model.element, "link"),
+            *file.all(model.element, "joint", "frame"),
+        ):
+            name = model.prefix + file.name(element)
+            file.ledger.take(element, "name")
             pose, base = file.pose(element)
-            holder = file.text(element, "child") if element.tag == "joint" else None
-            holder = element.get("attached_to", "") if element.tag == "frame" else holder
+            holder = None
+            if element.tag == "joint":
+                holder = file.text(element, "child")
+            elif element.tag == "frame":
+                holder = file.attribute(element, "attached_to")
+            if holder is not None and file.version < (1, 7) and name in self.frames:
+                continue
             attached_to = None if holder is None else model.scoped(holder)
-            frame = Frame(
-                file.source(element), pose, model.scoped(base or holder or ""), attached_to
-            )
-            self._register(model.prefix + file.name(element), frame)
+            relative_to = model.scoped(base or holder or "")
+            self._register(name, Frame(file.source(element), pose, relative_to, attached_to))
 
     def _register(self, name: str, frame: Frame) -> None:
         if name == WORLD or self.frames.setdefault(name, frame) is not frame:

@@ -1,67 +1,16 @@
-"""Where engines read a URDF differently, and what in it is not read at all."""
+"""Where engines read a URDF differently."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lxml import etree
-
 from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Mechanism, Unsupported
 from certify.core.model.part import Source
 from certify.core.model.parts import Geom, Joint
-from certify.formats.urdf.elements import Robot, tag_of
-from certify.formats.xml import Element
-
-#: For each element that is compared: the attributes, then the children, that are read or cosmetic.
-_KNOWN = {
-    "robot": ("name version", "link joint material"),
-    "link": ("name type", "inertial collision contact visual material"),
-    "inertial": ("", "origin mass inertia"),
-    "mass": ("value", ""),
-    "inertia": ("ixx ixy ixz iyy iyz izz", ""),
-    "origin": ("xyz rpy quat_xyzw", ""),
-    "collision": ("name", "origin geometry material"),
-    "geometry": ("name", "box sphere cylinder capsule mesh drake:capsule drake:ellipsoid"),
-    "box": ("size", ""),
-    "sphere": ("radius", ""),
-    "cylinder": ("radius length", ""),
-    "capsule": ("radius length", ""),
-    "drake:capsule": ("radius length", ""),
-    "drake:ellipsoid": ("a b c", ""),
-    "mesh": ("filename scale", ""),
-    "joint": ("name type", "origin parent child axis limit dynamics mimic safety_controller"),
-    "parent": ("link", ""),
-    "child": ("link", ""),
-    "axis": ("xyz", ""),
-    "limit": ("lower upper effort velocity", ""),
-    "dynamics": ("damping friction", ""),
-    "mimic": ("joint multiplier offset", ""),
-    "safety_controller": ("soft_lower_limit soft_upper_limit k_position k_velocity", ""),
-}
-_REPEATABLE = ("link", "joint", "material", "collision", "visual", "contact")
-
-
-def not_compared(robot: Robot) -> tuple[str, ...]:
-    """Every element and attribute that is neither compared nor known to be cosmetic."""
-    found, waiting = set(), [robot.root]
-    while waiting:
-        element = waiting.pop()
-        tag, seen = tag_of(element), set[str]()
-        attributes, children = (words.split() for words in _KNOWN[tag])
-        unknown = set(element.attrib) - set(attributes)
-        found |= {f"{etree.QName(name).localname} of <{tag}>" for name in unknown}
-        for child in element.iterchildren(etree.Element):
-            name = tag_of(child)
-            if name not in children:
-                found.add(f"<{name}> elements")
-            elif (name in seen and name not in _REPEATABLE) or (seen and tag == "geometry"):
-                found.add(f"a second <{name}> in a <{tag}>")
-            elif name in _KNOWN:
-                waiting.append(child)
-            seen.add(name)
-    return tuple(sorted(found))
+from certify.formats.urdf.elements import Robot
+from certify.formats.xml import Element, tag_of
 
 
 def of_joint(robot: Robot, joint: Element) -> dict[str, str]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
-from lxml import etree
 
 from certify import spatial
 from certify.core.model.link import Inertia
@@ -18,7 +18,9 @@ from certify.core.model.part import Source
 from certify.core.model.quantities import ENDLESS
 from certify.errors import FileError
 from certify.formats import xml
+from certify.formats.account.markup import Ledger
 from certify.formats.xml import Element
+from certify.formats.xml import tag_of as tag_of
 from certify.spatial import Array
 
 JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic", "planar", "floating")
@@ -29,16 +31,26 @@ _LARGEST = 1e15
 
 @dataclass(frozen=True, eq=False)
 class Robot:
-    """A parsed URDF."""
+    """A parsed URDF. Its ledger notes each value that is asked for.
+
+    Attributes:
+        sources: Where elements are written, if that is not in the text that was parsed.
+    """
 
     path: Path
     root: Element
+    sources: Mapping[Element, Source] = field(default_factory=dict)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.root)
 
     def fault(self, element: Element, cause: str) -> FileError:
-        return FileError(self.path, cause, element.sourceline)
+        source = self.source(element)
+        return FileError(source.file, cause, source.line or None)
 
     def source(self, element: Element) -> Source:
-        return Source(str(self.path), element.sourceline or 0)
+        return self.sources.get(element) or Source(str(self.path), element.sourceline or 0)
 
     def numbers(
         self, element: Element | None, name: str, default: str | None = None, count: int = 1
@@ -47,6 +59,7 @@ class Robot:
         text = default if element is None else element.get(name, default)
         if element is None:
             return [float(word) for word in (text or "0 " * count).split()]
+        self.ledger.take(element, name)
         where = f"{name} of <{element.tag}>"
         if text is None:
             raise self.fault(element, f"{where} is missing.")
@@ -97,10 +110,11 @@ class Robot:
         inertial = link.find("inertial")
         if inertial is None:
             return Inertia(0.0, spatial.ORIGIN, np.zeros((3, 3)))
+        self.ledger.open(inertial)
         moments = inertial.find("inertia")
         tensor = np.array([[self.number(moments, key, "0") for key in row] for row in TENSOR])
-        own = Inertia(self.number(inertial.find("mass"), "value"), spatial.ORIGIN, tensor)
-        return own.moved(self.origin(inertial))
+        at_centre = Inertia(self.number(inertial.find("mass"), "value"), spatial.ORIGIN, tensor)
+        return at_centre.moved(self.origin(inertial))
 
     def named(self, tag: str) -> dict[str, Element]:
         found: dict[str, Element] = {}
@@ -138,6 +152,7 @@ class Robot:
             raise self.fault(
                 joint, f"the {role} link {name!r} of joint {joint.get('name')!r} does not exist."
             )
+        self.ledger.take(element, "link")
         return name
 
     @cached_property
@@ -177,9 +192,3 @@ class Robot:
                 self.root, f"a chain of links is longer than the limit of {xml.MAX_DEPTH:,}."
             )
         return [(carriers.get(name), name) for name in nx.dfs_preorder_nodes(graph, first)]
-
-
-def tag_of(element: Element) -> str:
-    """An element's tag as written, with its prefix."""
-    name = etree.QName(element).localname
-    return f"{element.prefix}:{name}" if element.prefix else str(name)

@@ -69,11 +69,23 @@ def hull(path: Path, reader: Reader, pinned: bool) -> Array | None:
     return hull_corners(surface(path, reader.read(path, files.MAX_ASSET_BYTES, pinned))[0])
 
 
+def _is_binary_stl(data: bytes, path: Path) -> bool:
+    """A binary STL has a header of 80 bytes, a count, and 50 bytes for each triangle."""
+    if len(data) == 84 + 50 * int.from_bytes(data[80:84], "little"):
+        return True
+    if b"endsolid" in data.lower():
+        return False
+    cause = "its length does not fit its count of triangles, and it has no `endsolid`"
+    raise FileError(path, f"not a readable STL mesh: {cause}. Is it cut short?")
+
+
 def surface(path: Path, data: bytes) -> tuple[Array, NDArray[np.integer]]:
     """The vertices in metres, and the triangles."""
     import trimesh
 
     kind = path.suffix.lower().lstrip(".")
+    if kind == "obj" or (kind == "stl" and not _is_binary_stl(data, path)):
+        data = data.decode(errors="replace").encode()  # Only names and comments hold other bytes.
     try:
         scene = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True)
         pieces: list[Any] = [piece for piece in scene.dump() if len(getattr(piece, "vertices", ()))]

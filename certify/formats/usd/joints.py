@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import NamedTuple
 
-import numpy as np
 from pxr import UsdPhysics
 
 from certify import spatial
 from certify.core.model.layers import Layer
 from certify.core.model.quantities import Interval
-from certify.formats.assembly.parts import Axis, Connection, Drive, Hint, Mimicry, bounds
-from certify.formats.usd.prims import Prim, Prims, body_of, has, names_of, schemas
+from certify.core.model.unread import Anchor
+from certify.formats.assembly.parts import Axis, Connection, Mimicry, bounds
+from certify.formats.usd import forces, mujoco_schemas
+from certify.formats.usd.forces import Units
+from certify.formats.usd.ledger import Prim
+from certify.formats.usd.prims import Prims, body_of, has, names_of, schemas
 from certify.spatial import Array
 
 #: A generic joint's motions, in the order in which they compose, by the names of their schemas.
 _MOTIONS = ("transX", "transY", "transZ", "rotX", "rotY", "rotZ")
+
+#: What is about a joint's motion, and so means nothing on a fixed one.
+_OF_MOTION = re.compile(
+    r"(physxJoint|urdf:limit|urdf:safety_controller):.*|newton:(damping|friction|armature|velocityLimit)"
+)
 
 #: Joints between the same two bodies must agree on their pose to this, in metres and radians.
 _STACKED = 1e-5
@@ -47,6 +56,8 @@ class Joints:
         for joint in self.joints:
             if self.prims.get(joint, "physics:jointEnabled", True):
                 self._add(joint)
+            else:
+                self.prims.ledger.dismiss(joint)
 
     def _add(self, joint: Prim) -> None:
         prims = self.prims
@@ -65,14 +76,19 @@ class Joints:
             child=child,
             parent_from_child=parent_from_joint @ spatial.inverse(child_from_joint),
             closes_loop=bool(prims.get(joint, "physics:excludeFromArticulation")),
+            child_from_joint=child_from_joint,
         )
         for motion in self._motions(joint)[::sense]:
             direction = sense * child_from_joint[:3, "XYZ".index(motion.axis)]
             connection.axes.append(self._axis(joint, motion, child_from_joint[:3, 3], direction))
+        if connection.closes_loop:
+            connection.in_mujoco = mujoco_schemas.solver_of(prims, joint)
         stacked = None if connection.closes_loop else self._between.get((parent, child))
+        prims.ledger.open(joint, Anchor("joint", (stacked or connection).name))
         if stacked is None:
             prims.assembly.connections.append(connection)
-            self._between |= {} if connection.closes_loop else {(parent, child): connection}
+            if not connection.closes_loop:
+                self._between[parent, child] = connection
             return
         apart = spatial.norm(stacked.parent_from_child - connection.parent_from_child)
         if apart > _STACKED or not self._may_stack or not connection.axes:
@@ -82,7 +98,9 @@ class Joints:
     def _end(self, joint: Prim, number: int) -> tuple[str | None, Array]:
         """A body, or None for the world, and the joint's frame in it."""
         prims = self.prims
-        target = next(iter(prims.targets(joint, f"physics:body{number}")), None)
+        target, *others = prims.targets(joint, f"physics:body{number}") or [None]
+        if others:
+            raise prims.fault(joint, f"physics:body{number} names several prims. Keep one.")
         quaternion = prims.finite(joint, f"physics:localRot{number}")
         if not quaternion.any():
             raise prims.fault(joint, f"physics:localRot{number} is zero.")
@@ -114,6 +132,8 @@ class Joints:
             return self._free_motions(joint)
         if type_ != "PhysicsFixedJoint":
             prims.cannot(Layer.KINEMATICS, joint, f"is a {type_}, which is not read")
+        of_motion = filter(_OF_MOTION.fullmatch, joint.GetAuthoredPropertyNames())
+        prims.ledger.take(joint, *of_motion)
         return []
 
     def _free_motions(self, joint: Prim) -> list[_Motion]:
@@ -124,6 +144,7 @@ class Joints:
         for key in _MOTIONS:
             low, high = -math.inf, math.inf
             if has(joint, f"PhysicsLimitAPI:{key}"):
+                prims.ledger.take(joint, f"PhysicsLimitAPI:{key}")
                 low, high = (
                     prims.bound(joint, f"limit:{key}:physics:{x}") for x in ("low", "high")
                 )
@@ -131,19 +152,23 @@ class Joints:
                 name = prims.get(joint, f"mjcf:{key}:name", f"{self.names[joint]}:{key}")
                 kind = "hinge" if key.startswith("rot") else "slide"
                 motions.append(_Motion(name, key, kind, key[-1], (low, high)))
+        if self._is_ball(joint, motions):
+            return [_Motion(self.names[joint], "", "ball", "X", None)]
         if sum(motion.type == "hinge" for motion in motions) > 1:
             note = "the rotations of a D6 joint are read as hinges about its x, y and z, in turn"
-            prims.assembly.notes += [note] * (note not in prims.assembly.notes)
+            prims.assembly.notes.append(note)
         return motions
 
-    def _units(self, is_slide: bool) -> tuple[float, float]:
-        """What a position and a force of the stage are in SI units."""
-        metre, kilogram = self.prims.metre, self.prims.kilogram
-        return (metre, kilogram * metre) if is_slide else (math.radians(1), kilogram * metre**2)
+    def _is_ball(self, joint: Prim, motions: list[_Motion]) -> bool:
+        """Three rotations that nothing tells apart."""
+        free = [x.key for x in motions if x.range == (-math.inf, math.inf)]
+        if len(motions) != 3 or free != ["rotX", "rotY", "rotZ"]:
+            return False
+        is_driven = any(has(joint, f"PhysicsDriveAPI:{key}") for key in free)
+        return not is_driven and not self.prims.settings.as_in_first_release
 
     def _axis(self, joint: Prim, motion: _Motion, anchor: Array, direction: Array) -> Axis:
-        prims, is_slide = self.prims, motion.type == "slide"
-        step, force = self._units(is_slide)
+        prims, step = self.prims, Units.of(self.prims, motion.type == "slide").step
         axis = Axis(
             name=motion.name,
             source=prims.source(joint),
@@ -151,75 +176,40 @@ class Joints:
             anchor=anchor,
             direction=direction,
             range=motion.range and bounds(motion.range[0] * step, motion.range[1] * step, math.inf),
-            damping=prims.number(joint, "newton:damping") * force / step,
-            friction=prims.number(joint, "newton:friction") * force,
-            ref=prims.number(joint, "mjc:ref"),
-            stiffness=prims.number(joint, "mjc:stiffness"),
-            spring_rest=prims.number(joint, "mjc:springref"),
         )
-        if joint.HasAttribute("physxJoint:jointFriction"):
-            cause = "physxJoint:jointFriction is a share of the load, and no torque that can match"
-            prims.assembly.hints.append(Hint(("friction loss",), cause))
-        if axis.ref and axis.range:
-            prims.cannot(Layer.LIMITS, joint, "has limits and mjc:ref, which only MuJoCo reads")
-        armature = self._agreed(joint, Layer.PASSIVE, "newton:armature", "physxJoint:armature")
-        axis.armature = (armature or 0.0) * force / (step if is_slide else 1.0)
-        names = "newton:velocityLimit", "physxJoint:maxJointVelocity"
-        speed = self._agreed(joint, Layer.LIMITS, *names)
-        effort = self._agreed(joint, Layer.ACTUATION, "urdf:limit:effort")
-        axis.velocity, axis.effort = speed and speed * step, effort
-        if motion.type != "ball":
-            axis.follows = self._mimicry(joint, step)
-        if has(joint, f"PhysicsDriveAPI:{motion.key}"):
-            prims.assembly.drives.append(self._drive(joint, motion))
+        forces.read(prims, joint, axis, motion.key)
+        if axis.is_scalar:
+            axis.follows = self._mimicry(joint, motion, step)
+        mujoco_schemas.read_axis(prims, joint, axis)
+        if axis.is_scalar and has(joint, drive := f"PhysicsDriveAPI:{motion.key}"):
+            prims.ledger.take(joint, drive)
+            prims.assembly.drives.append(forces.drive(prims, joint, axis, motion.key))
         return axis
 
-    def _agreed(self, joint: Prim, layer: Layer, *names: str) -> float | None:
-        """A finite quantity that each engine keeps under its own name."""
-        stated = [x for name in names if (x := self.prims.bound(joint, name)) < math.inf]
-        if stated and not np.allclose(stated, stated[0], rtol=1e-6, atol=0):
-            self.prims.cannot(layer, joint, f"has {' and '.join(names)}, which disagree")
-        return stated[0] if stated else None
-
-    def _mimicry(self, joint: Prim, step: float) -> Mimicry | None:
+    def _mimicry(self, joint: Prim, motion: _Motion, step: float) -> Mimicry | None:
         """Newton has q = c0 + c1 * leader, and PhysX q + gearing * leader + offset = 0."""
         prims, laws = self.prims, []
-        if has(joint, "NewtonMimicAPI") and prims.get(joint, "newton:mimicEnabled", True):
+        if has(joint, "NewtonMimicAPI"):
+            prims.ledger.take(joint, "NewtonMimicAPI")
             factor = prims.number(joint, "newton:mimicCoef1", 1.0)
-            laws.append(("newton:mimicJoint", factor, prims.number(joint, "newton:mimicCoef0")))
-        for schema in (own for own in schemas(joint) if own.startswith("PhysxMimicJointAPI:")):
-            prefix = f"physxMimicJoint:{schema.partition(':')[2]}"
-            factor = -prims.number(joint, f"{prefix}:gearing", 1.0)
-            laws.append(
-                (f"{prefix}:referenceJoint", factor, -prims.number(joint, f"{prefix}:offset"))
-            )
+            offset = prims.number(joint, "newton:mimicCoef0")
+            leaders = prims.targets(joint, "newton:mimicJoint")
+            if prims.get(joint, "newton:mimicEnabled", True):
+                laws.append((leaders, factor, offset))
+        for schema in schemas(joint):
+            if schema.startswith("PhysxMimicJointAPI:"):
+                prefix = f"physxMimicJoint:{schema.partition(':')[2]}"
+                prims.ledger.take(joint, schema, f"{prefix}:referenceJointAxis")
+                leaders = prims.targets(joint, f"{prefix}:referenceJoint")
+                factor = -prims.number(joint, f"{prefix}:gearing", 1.0)
+                laws.append((leaders, factor, -prims.number(joint, f"{prefix}:offset")))
         if not laws:
             return None
-        (relationship, factor, offset), *others = laws
-        leaders = [own for own in prims.targets(joint, relationship) if own in self.names]
-        if others or len(leaders) != 1:
+        leaders, factor, offset = laws[0]
+        has_one_axis = motion.key in ("angular", "linear")
+        if laws.count(laws[0]) < len(laws) or len(leaders) != 1 or not has_one_axis:
             prims.cannot(Layer.CONSTRAINTS, joint, "does not mimic exactly one joint")
             return None
-        leader_step = self._units(leaders[0].GetTypeName() == "PhysicsPrismaticJoint")[0]
-        return Mimicry(self.names[leaders[0]], factor * step / leader_step, offset * step)
-
-    def _drive(self, joint: Prim, motion: _Motion) -> Drive:
-        """Its control is its target position; without stiffness its speed, and else its force."""
-        prims, prefix = self.prims, f"drive:{motion.key}:physics"
-        step, force = self._units(motion.type == "slide")
-        stiffness = prims.number(joint, f"{prefix}:stiffness") * force / step
-        damping = prims.number(joint, f"{prefix}:damping") * force / step
-        most = prims.bound(joint, f"{prefix}:maxForce") * force
-        if prims.get(joint, f"{prefix}:type") != "force" and (stiffness or damping):
-            prims.cannot(Layer.ACTUATION, joint, "has a drive that sets accelerations")
-        targets = [prims.number(joint, f"{prefix}:target{x}") for x in ("Position", "Velocity")]
-        if any(targets):
-            prims.assembly.ignored.add("the drives' targets")
-        return Drive(
-            name=motion.name,
-            source=prims.source(joint),
-            target=motion.name,
-            gain=(stiffness or damping or 1.0,),
-            bias=(0.0, -stiffness, -damping),
-            force_range=bounds(-most, most, math.inf),
-        )
+        leader_step = Units.of(prims, leaders[0].GetTypeName() == "PhysicsPrismaticJoint").step
+        name = self.names.get(leaders[0], str(leaders[0].GetPath()))
+        return Mimicry(name, factor * step / leader_step, offset * step)

@@ -1,27 +1,27 @@
-"""Values and poses of prims, in SI units and with z up. It remembers what was read."""
+"""Values and poses of prims, in SI units and with z up. A ledger notes what is asked for."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pxr import Usd, UsdGeom, UsdPhysics
 
 from certify import spatial
 from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Unsupported
 from certify.core.model.part import Source
-from certify.errors import FileError, needing
+from certify.core.model.unread import Anchor, Effect
+from certify.errors import FileError
+from certify.formats import xml
 from certify.formats.assembly.parts import Assembly
+from certify.formats.format import Settings
+from certify.formats.usd.ledger import Ledger, Prim, authored_schemas, kind_of
 from certify.spatial import Array
-
-with needing("usd"):
-    from pxr import Usd, UsdGeom, UsdPhysics
-
-Prim = Any
 
 #: Single precision's largest numbers stand for no limit.
 ENDLESS = 1e38
@@ -31,12 +31,8 @@ _MAX_PRIMS, _LARGEST = 500_000, 1e15
 #: How far the axes of a frame may be from square, after rounding to single precision.
 _SQUARE = 1e-5
 
-#: Properties that say nothing of the mechanism: looks, the start state and tools' bookkeeping.
-_COSMETIC = re.compile(
-    r"(primvars|xformOp|material:binding|inputs|outputs|state|ui|omni|isaac|semantic|mjcf):?.*"
-    r"|extent(sHint)?|purpose|visibility|doubleSided|normals|face.*|orientation|subdivisionScheme"
-    r"|physics:(velocity|angularVelocity|simulationOwner|JointEquivalentInertia|tensor:.*)|mjc:group"
-)
+#: How the names begin of the properties that can be left out on purpose, though they are read.
+_EXTENSIONS = "mjc:", "newton:", "physx", "urdf:", "physics:filteredPairs"
 
 
 class Prims:
@@ -44,16 +40,29 @@ class Prims:
 
     Attributes:
         metre, kilogram: The stage's units.
+        bodies: The prims that are rigid bodies.
+        is_for_mujoco: Its colliders or its scene have MuJoCo's schemas, and so MuJoCo's defaults.
+        is_for_physx: It has some schema of PhysX.
+        mujoco_has_degrees: The angles in MuJoCo's attributes are in degrees.
     """
 
-    def __init__(self, stage: Any, path: Path) -> None:
-        self.stage, self.path, self.assembly = stage, path, Assembly()
+    def __init__(self, stage: Any, path: Path, settings: Settings) -> None:
+        self.stage, self.path, self.settings = stage, path, settings
+        self.assembly, self.ledger = Assembly(), Ledger(path)
         self.metre = UsdGeom.GetStageMetersPerUnit(stage)
         self.kilogram = UsdPhysics.GetStageKilogramsPerUnit(stage)
         if not (0 < self.metre < _LARGEST and 0 < self.kilogram < _LARGEST):
             raise FileError(path, "its metersPerUnit and kilogramsPerUnit must be above zero.")
         self.all = list(self._traversed())
-        self._read: dict[Prim, set[str]] = {}
+        self.bodies = [prim for prim in self.all if has(prim, "PhysicsRigidBodyAPI")]
+        if len(self.bodies) > xml.MAX_BODIES:
+            raise FileError(path, f"more bodies than the limit of {xml.MAX_BODIES:,}.")
+        if sum(has(prim, "PhysicsCollisionAPI") for prim in self.all) > xml.MAX_GEOMS:
+            raise FileError(path, f"more colliders than the limit of {xml.MAX_GEOMS:,}.")
+        used = {schema for prim in self.all for schema in authored_schemas(prim)}
+        self.is_for_mujoco = bool(used & {"MjcSceneAPI", "MjcCollisionAPI"})
+        self.is_for_physx = any(schema.startswith("Physx") for schema in used)
+        self.mujoco_has_degrees = False
         self._transforms = UsdGeom.XformCache()
         is_y_up = UsdGeom.GetStageUpAxis(stage) == "Y"
         self._upright = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]) if is_y_up else spatial.EYE3
@@ -65,7 +74,7 @@ class Prims:
             yield prim
 
     def source(self, prim: Prim) -> Source:
-        return Source(str(self.path), 0, str(prim.GetPath()))
+        return self.ledger.source(prim)
 
     def fault(self, prim: Prim, cause: str) -> FileError:
         return FileError(self.path, f"at {prim.GetPath()}, {cause}")
@@ -73,9 +82,31 @@ class Prims:
     def cannot(self, layer: Layer, prim: Prim, what: str) -> None:
         self.assembly.unsupported.append(Unsupported(layer, f"{prim.GetPath()} {what}"))
 
+    def remark(
+        self,
+        prim: Prim,
+        kind: str,
+        text: str,
+        effect: Effect,
+        why: str = "",
+        owner: Anchor | None = None,
+    ) -> None:
+        """Leave over what was looked at and cannot be used. `text` is all that it says."""
+        self.ledger.remark(prim, kind, text, effect, why, owner)
+
+    def _is_hidden(self, name: str) -> bool:
+        return name.startswith(_EXTENSIONS) and self.settings.hides(kind_of(name))
+
+    def states(self, prim: Prim, name: str) -> bool:
+        """Whether the stage gives an attribute a value of its own."""
+        attribute = prim.GetAttribute(name)
+        return bool(attribute and attribute.HasAuthoredValue()) and not self._is_hidden(name)
+
     def get(self, prim: Prim, name: str, default: Any = None) -> Any:
         """An attribute's value. Schemas of other makers have no fallbacks here, hence `default`."""
-        self._read.setdefault(prim, set()).add(name)
+        if self._is_hidden(name):
+            return default
+        self.ledger.take(prim, name)
         attribute = prim.GetAttribute(name)
         if attribute and attribute.GetNumTimeSamples():
             self.cannot(Layer.KINEMATICS, prim, f"changes its {name} over time")
@@ -101,52 +132,72 @@ class Prims:
         return numbers
 
     def number(self, prim: Prim, name: str, default: float = 0.0) -> float:
-        return float(self.finite(prim, name, default))
+        return self._one(prim, name, self.finite(prim, name, default))
+
+    def _one(self, prim: Prim, name: str, numbers: Array) -> float:
+        if numbers.size != 1:
+            raise self.fault(prim, f"{name} has {numbers.size} numbers, not 1.")
+        return float(numbers.item())
 
     def bound(self, prim: Prim, name: str, default: float = np.inf) -> float:
         """A number that may be infinite."""
-        value = float(self.numbers(prim, name, default))
+        value = self._one(prim, name, self.numbers(prim, name, default))
         return value if abs(value) < ENDLESS else np.copysign(np.inf, value)
 
     def targets(self, prim: Prim, name: str) -> list[Prim]:
-        self._read.setdefault(prim, set()).add(name)
+        if self._is_hidden(name):
+            return []
+        self.ledger.take(prim, name)
         relationship = prim.GetRelationship(name)
         paths = relationship.GetTargets() if relationship else []
-        for path in (path for path in paths if not self.stage.GetPrimAtPath(path)):
-            raise self.fault(prim, f"{name} names {path}, which does not exist.")
-        return [self.stage.GetPrimAtPath(path) for path in paths]
+        found = [self.stage.GetPrimAtPath(path) for path in paths]
+        for path, target in zip(paths, found, strict=True):
+            if not target:
+                raise self.fault(prim, f"{name} names {path}, which does not exist.")
+            if not (target.IsActive() and target.IsDefined()) or target.IsAbstract():
+                state = "is not defined" if target.IsActive() else "is deactivated"
+                raise self.fault(
+                    prim, f"{name} names {path}, which {state}. Remove one of the two."
+                )
+        return found
+
+    def matrix(self, prim: Prim) -> Array:
+        """From a prim's coordinates to the stage's."""
+        matrix: Array = np.array(self._transforms.GetLocalToWorldTransform(prim)).T
+        return matrix
+
+    def is_sheared(self, prim: Prim) -> bool:
+        axes = self.matrix(prim)[:3, :3]
+        axes = axes / np.maximum(np.linalg.norm(axes, axis=0), 1e-300)
+        return spatial.norm(axes.T @ axes - spatial.EYE3) > _SQUARE
+
+    def moves_on(self, prim: Prim, body: Prim | None) -> bool:
+        """Whether a transform between the two is animated."""
+        between = takewhile(lambda above: above != body, lineage(prim))
+        return any(
+            UsdGeom.Xformable(above).GetTimeSamples()
+            for above in between
+            if above.IsA(UsdGeom.Xformable)
+        )
 
     def frame(self, prim: Prim | None) -> tuple[Array, Array]:
         """A prim's rigid pose in the world, and the metres per unit along each of its axes."""
         if prim is None:
             return spatial.pose(self._upright), np.full(3, self.metre)
-        matrix = np.array(self._transforms.GetLocalToWorldTransform(prim)).T
+        matrix = self.matrix(prim)
         scale = np.linalg.norm(matrix[:3, :3], axis=0)
         if not (np.abs(matrix).max() < _LARGEST and scale.all()):
             raise self.fault(prim, "the transform has a scale of zero, or is not finite.")
         scale *= np.sign(np.linalg.det(matrix[:3, :3])) or 1
         axes = matrix[:3, :3] / scale
-        if spatial.norm(axes.T @ axes - spatial.EYE3) > _SQUARE:
-            layer = Layer.KINEMATICS if has(prim, "PhysicsRigidBodyAPI") else Layer.CONTACT
-            self.cannot(layer, prim, "is sheared")
         rotation = self._upright @ spatial.rotation_of(spatial.quaternion_of(axes))
-        return spatial.pose(
-            rotation, self._upright @ matrix[:3, 3] * self.metre
-        ), scale * self.metre
-
-    def unread(self) -> set[str]:
-        """What else the prims that were read state, but for what is known to be cosmetic."""
-        return {
-            re.sub(r":(rot|trans)?[XYZ]:|:(angular|linear):", ":", name)
-            for prim, read in self._read.items()
-            for name in prim.GetAuthoredPropertyNames()
-            if name not in read and not _COSMETIC.fullmatch(name)
-        }
+        position = self._upright @ matrix[:3, 3] * self.metre
+        return spatial.pose(rotation, position), scale * self.metre
 
 
 def schemas(prim: Prim) -> list[str]:
-    """Those of other makers too, which `GetAppliedSchemas` hides."""
-    return list(prim.GetPrimTypeInfo().GetAppliedAPISchemas())
+    """Those that it names, and those that these imply."""
+    return list(dict.fromkeys((*authored_schemas(prim), *prim.GetAppliedSchemas())))
 
 
 def has(prim: Prim, schema: str) -> bool:
@@ -161,7 +212,7 @@ def lineage(prim: Prim) -> Iterator[Prim]:
 
 
 def body_of(prim: Prim | None) -> Prim | None:
-    return next((own for own in lineage(prim) if has(own, "PhysicsRigidBodyAPI")), None)
+    return next((above for above in lineage(prim) if has(above, "PhysicsRigidBodyAPI")), None)
 
 
 def names_of(prims: list[Prim]) -> dict[Prim, str]:

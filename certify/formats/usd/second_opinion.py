@@ -173,12 +173,13 @@ class _Comparison:
                 yield Layer.KINEMATICS, "the type"
             return
         sense = 1 if self._moves(numbers[0], joint.bodies[1]) else -1
-        if [self.mechanism.links[n].type for n in numbers[::sense]] != [
-            motion.type for motion in joint.motions
-        ]:
+        motions = joint.motions
+        if self.mechanism.links[numbers[0]].type == "ball" and _turns_freely(joint):
+            motions = [motions[0]._replace(type="ball")]
+        if [self.mechanism.links[n].type for n in numbers[::sense]] != [x.type for x in motions]:
             yield Layer.KINEMATICS, "the type"
             return
-        for number, motion in zip(numbers[::sense], joint.motions, strict=True):
+        for number, motion in zip(numbers[::sense], motions, strict=True):
             yield from self._of_motion(number, motion, frames[-1], sense)
 
     def _moves(self, number: int, body: str) -> bool:
@@ -236,6 +237,10 @@ class _Comparison:
             return "the body"
         if not self._same_solid(geom, collider, body.link_from_body @ collider.body_from_shape):
             return "the size or the place"
+        if any(
+            x.kind == "GeomSubset" and x.anchors[0].name == geom.name for x in self.mechanism.unread
+        ):
+            return None  # The parser lists the materials of its parts, which we know to be unread.
         for material in collider.materials:
             ours = [geom.surface.get(name, 0.0) for name in material]
             if not _same_numbers(ours, list(material.values())):
@@ -259,6 +264,11 @@ class _Comparison:
             if not _same_directions(tilt, spatial.ORIGIN):
                 return False
         return _same_numbers(geom.size or (), collider.size)
+
+
+def _turns_freely(joint: Joint) -> bool:
+    """Whether a D6 joint has three rotations, with no limit and no drive."""
+    return joint.motions == [Motion("hinge", n, (-math.inf, math.inf), None) for n in range(3)]
 
 
 def _path(part: Part) -> str:

@@ -1,8 +1,9 @@
-"""Read a xacro file as the URDF that it expands to."""
+"""Read a xacro file as the URDF or the SDFormat that it expands to."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,23 +13,39 @@ from certify import files
 from certify.errors import FileError
 from certify.formats import isolated, xml
 from certify.formats.description import Description, Reader
-from certify.formats.format import Settings
-from certify.formats.urdf import reading as urdf
+from certify.formats.format import SDF, URDF, Settings
+from certify.formats.xacro.template import Template
 from certify.formats.xml import Element
 
 _LIMITS = isolated.Limits(seconds=30, gigabytes=1, environment=False)
 
 
+#: A robot's own elements, in URDF and in SDFormat.
+_MECHANISM = ("link", "joint", "model", "world")
+
+
 def _first_macro(root: Element) -> Element | None:
-    """Macros inside extensions, and definitions that nothing uses, change no mechanism."""
+    """xacro goes by the prefix. A definition that nothing uses changes no mechanism.
+
+    A macro within a URDF's extension is left to the account of unread content.
+    """
     for top in root.iterchildren(etree.Element):
-        is_mechanism = top.tag in ("link", "joint")
+        is_mechanism = top.tag in _MECHANISM
         for element in top.iter(etree.Element) if is_mechanism else [top]:
-            substitutes = any("${" in text or "$(arg" in text for text in element.values())
-            defines = etree.QName(element).localname in ("property", "arg", "macro")
-            if ("xacro" in str(element.tag) and not defines) or (substitutes and is_mechanism):
+            if element.prefix == "xacro":
+                if etree.QName(element).localname not in ("property", "arg", "macro"):
+                    return element
+            elif is_mechanism and _substitutes(element):
                 return element
     return None
+
+
+def _substitutes(element: Element) -> bool:
+    """Plugins have placeholders of their own."""
+    if next(element.iterancestors("plugin"), None) is not None:
+        return False
+    texts = *element.values(), element.text or ""
+    return any("${" in text or "$(arg" in text for text in texts)
 
 
 def is_to_expand(root: Element, reader: Reader, settings: Settings) -> bool:
@@ -41,7 +58,7 @@ def is_to_expand(root: Element, reader: Reader, settings: Settings) -> bool:
 
 
 def read(reader: Reader, settings: Settings) -> Description:
-    text, opened = isolated.call(
+    text, opened, templates = isolated.call(
         "certify.formats.xacro.expanding:expanded",
         reader.main,
         settings.arguments,
@@ -52,15 +69,45 @@ def read(reader: Reader, settings: Settings) -> Description:
         limit = files.MAX_TEXT_BYTES // files.MEGABYTE
         raise FileError(reader.main, f"it expands to more than the limit of {limit} MB.")
     folder = reader.main.parent
-    for path in (path for path in opened if not path.samefile(reader.main)):
-        reader.read(folder / os.path.relpath(path.resolve(), folder.resolve()))
-    return of_expansion(text, reader, settings)
+
+    def from_here(path: Path) -> Path:
+        if path.samefile(reader.main):
+            return reader.main
+        return folder / os.path.relpath(path.resolve(), folder.resolve())
+
+    for path in map(from_here, opened):
+        if path != reader.main:
+            reader.read(path)
+    names = {x.source.file for x in templates if x}
+    shown = {name: os.path.normpath(from_here(Path(name))) for name in names}
+    templates = [
+        x and x._replace(source=x.source._replace(file=shown[x.source.file])) for x in templates
+    ]
+    return of_expansion(text, reader, settings, templates)
 
 
-def of_expansion(text: bytes, reader: Reader, settings: Settings) -> Description:
-    """No code is run. Lines count in the expanded text."""
+def of_expansion(
+    text: bytes, reader: Reader, settings: Settings, templates: Sequence[Template | None] = ()
+) -> Description:
+    """No code is run. Without a template for each element in turn, lines count in the text."""
+    from certify.formats.sdf import reading as sdf
+    from certify.formats.urdf import reading as urdf
+
     label = Path(f"{reader.main} (expanded)")
-    found = urdf.read(xml.parse(text, label), reader, settings, label)
-    return replace(
-        found, choices={"arguments": dict(settings.arguments), "expanded": text.decode()}
-    )
+    root = xml.parse(text, label)
+    if root.tag not in (URDF.root_tag, SDF.root_tag):
+        raise FileError(reader.main, f"it expands to <{root.tag}>, and not to <robot> or <sdf>.")
+    pairs = zip(root.iter(etree.Element), templates, strict=False)
+    written = {element: template for element, template in pairs if template}
+    sources = {element: template.source for element, template in written.items()}
+    read_as = sdf.read if root.tag == SDF.root_tag else urdf.read
+    found = read_as(root, reader, settings, label, sources)
+    choices = {"arguments": dict(settings.arguments), "expanded": text.decode()}
+    return replace(found, choices=choices, templates=written)
+
+
+def again(description: Description, settings: Settings) -> Description:
+    """The same expansion under other settings."""
+    templates = list(map(description.templates.get, description.root.iter(etree.Element)))
+    text = description.choices["expanded"].encode()
+    return of_expansion(text, description.files, settings, templates)

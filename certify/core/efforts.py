@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import mujoco
-
 from certify.core.gauge.apply import weights_of
 from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Mechanism, Unsupported
@@ -19,13 +17,10 @@ _UNBOUNDED = (-ENDLESS, ENDLESS)
 _AS_GOOD_AS_ENDLESS = 1e-10 * ENDLESS
 
 
-def folded_into_joints(mechanism: Mechanism, model: mujoco.MjModel) -> Mechanism:
-    """Replace the actuators by their joints' effort limits, armature and damping.
-
-    `model` gains the same armature and damping.
-    """
+def folded_into_joints(mechanism: Mechanism) -> Mechanism:
+    """Replace the actuators by their joints' effort limits, armature and damping."""
     links, reach = list(mechanism.links), dict[Ref, Interval]()
-    unsupported = [lost for lost in mechanism.unsupported if lost.layer != Layer.ACTUATION]
+    unsupported = list(mechanism.unsupported)
     for actuator in mechanism.actuators:
         target = mechanism[actuator.refs[0]] if actuator.refs else None
         if actuator.gear is None or target is None or target.type == "spatial":
@@ -41,8 +36,10 @@ def folded_into_joints(mechanism: Mechanism, model: mujoco.MjModel) -> Mechanism
             links[index] = replace(
                 links[index], joint=replace(joint, armature=armature, damping=damping)
             )
-            model.dof_M0[joint.qvel] += armature - joint.armature
-            model.dof_armature[joint.qvel], model.dof_damping[joint.qvel] = armature, damping
+        is_lost = actuator.type != "joint" and (actuator.armature or actuator.damping)
+        if is_lost or any(actuator.damping_polynomial):
+            what = f"no joint can hold the armature or damping of the actuator {actuator.name!r}"
+            unsupported.append(Unsupported(Layer.PASSIVE, what))
     for number, tendon in enumerate(mechanism.tendons):
         if pull := reach.pop(Ref("tendon", number), None):
             for weight, ref in zip(weights_of(tendon), tendon.refs, strict=True):

@@ -1,0 +1,1 @@
+"""What SDFormat and a URDF's <gazebo> elements both state, under SDFormat's names."""
