@@ -3,6 +3,7 @@
 python tools/hunt_values.py runs/values.jsonl ../shared [--formats urdf,usd] [--each 3]
 
 A changed file must not be equivalent to the original, unless `hunter/cosmetic.py` lists the value.
+An MJCF may also be equivalent if plain MuJoCo, driven hard, shows that the value has no effect.
 `--each` tries only so many values of each kind in each file. Run it again to resume. It exits 1 if
 a change goes unnoticed or a reader crashes.
 """
@@ -15,9 +16,11 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from pathlib import Path
 
-from hunter import readings, values
+from hunter import mujoco_judge, readings, values
 
 import certify
+from certify.formats.description import quiet_mujoco
+from certify.formats.format import MJCF
 from certify.formats.load import load
 from certify.formats.urdf import meshes
 
@@ -25,12 +28,17 @@ from certify.formats.urdf import meshes
 def outcome(original, value):
     try:
         for variant in value.variants():
-            if not readings.kernel_accepts(original, variant()):
+            changed = variant()
+            if (gauge := readings.proved_map(original, changed)) is None:
                 return "noticed"
     except certify.CertifyError:
         return "refused"
     except Exception as error:
         return f"CRASHED with {error!r}"
+    if original.format == MJCF:
+        with quiet_mujoco():
+            if not mujoco_judge.fault_of_models(original.model, changed.model, gauge):
+                return "no effect in MuJoCo"
     return "UNNOTICED"
 
 

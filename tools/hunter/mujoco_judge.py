@@ -85,7 +85,10 @@ def _readings_differ(model, expected, found):
 
 def fault(paths, gauge):
     """What behaves differently, or None."""
-    first, second = (mujoco.MjModel.from_xml_path(str(path)) for path in paths)
+    return fault_of_models(*(mujoco.MjModel.from_xml_path(str(path)) for path in paths), gauge)
+
+
+def fault_of_models(first, second, gauge):
     data_a, data_b = mujoco.MjData(first), mujoco.MjData(second)
     if "history" in gauge.blocks:
         data_b.history = gauge.history(data_a.history)

@@ -45,15 +45,20 @@ def read_in_this_process():
     isolated.call = lambda function, *arguments, limits: pkgutil.resolve_name(function)(*arguments)
 
 
-def kernel_accepts(a, b, layers=LAYERS, tolerance=TOLERANCE):
-    """Whether a map holds between two descriptions. Only the oracles could then stop a proof."""
+def proved_map(a, b, layers=LAYERS, tolerance=TOLERANCE):
+    """The map that the kernel proves, if any. Only the oracles could then stop a certificate."""
     loaded = paired(a, b, Settings())
     problem = problem_of(loaded, Request.of(layers, tolerance))
     attempt = exact(problem)
     if not (attempt and attempt.holds):
-        return False
+        return None
     witness = attempt.pair.witness
-    return judge(problem.a, problem.b, witness, problem.layers, tolerance).proof is not None
+    judgement = judge(problem.a, problem.b, witness, problem.layers, tolerance)
+    return judgement.gauge if judgement.proof else None
+
+
+def kernel_accepts(a, b, layers=LAYERS, tolerance=TOLERANCE):
+    return proved_map(a, b, layers, tolerance) is not None
 
 
 def description_of(reading, path):
