@@ -150,9 +150,10 @@ def test_pinocchio_catches_a_reader_that_drops_a_quantity(
     edited, monkeypatch, tag, attribute, default, old, new
 ):
     def numbers(robot, element, name, *rest, original=elements.Robot.numbers, **more):
+        read = original(robot, element, name, *rest, **more)  # So that it is not left over.
         if element is not None and (element.tag, name) == (tag, attribute):
             return [float(word) for word in default.split()]
-        return original(robot, element, name, *rest, **more)
+        return read
 
     monkeypatch.setattr(elements.Robot, "numbers", numbers)
     report = certify.check("gripper.urdf", edited("gripper.urdf", old, new))
@@ -160,7 +161,9 @@ def test_pinocchio_catches_a_reader_that_drops_a_quantity(
 
 
 def test_pinocchio_catches_a_reader_that_drops_ranges(edited, monkeypatch):
-    monkeypatch.setattr(statements, "travel", lambda *_: None)
+    monkeypatch.setattr(
+        statements, "travel", lambda *given, read=statements.travel: read(*given) and None
+    )
     report = certify.check("gripper.urdf", edited("gripper.urdf", 'upper="2"', 'upper="1"'))
     assert "Pinocchio reads" in report.reason
 

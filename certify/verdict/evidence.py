@@ -27,7 +27,7 @@ from certify.formats.format import MJCF, URDF
 from certify.formats.pairing import Loaded
 from certify.formats.xml import Element
 from certify.spatial import Array
-from certify.verdict.oracles import aside, omissions
+from certify.verdict.oracles import aside, narrowed, omissions
 from certify.verdict.oracles.answers import Reading
 from certify.verdict.oracles.twins import simulated
 
@@ -101,6 +101,7 @@ def gathered(loaded: Loaded, judgement: Judgement, seed: int) -> Evidence:
         misread += omissions.objections(pair, readings["a"], readings["b"], tolerance)
     if unknown := novelty.objection(loaded.a.model, loaded.b.model, _mjcf_documents(loaded)):
         misread.append(unknown)
+    misread += narrowed.objections(loaded, pair.layers)
     versions = {"mujoco": mujoco.__version__, **found.versions, "numpy": np.__version__}
     evidence = {
         "witness": pair.witness.to_json(),

@@ -11,6 +11,7 @@ from certify.core.gauge.map import GaugeMap
 from certify.core.gauge.witness import Witness
 from certify.core.kernel.comparison import Comparison
 from certify.core.kernel.obligations import Finding, Residual, audit
+from certify.core.kernel.unread import unsettled
 from certify.core.model.layers import LAYERS, Layer
 from certify.core.model.mechanism import Mechanism, Unsupported
 from certify.files import Json
@@ -79,6 +80,7 @@ def judge(
     pair = Comparison(a, b, Witness.from_json(stated), layers)
     result = audit(pair, tolerance)
     unsupported = tuple(u for u in (*a.unsupported, *b.unsupported) if u.layer in layers)
+    unsupported += tuple(unsettled(pair, tolerance))
     if result.failures or unsupported:
         return Judgement(pair, result.residuals, tuple(result.failures), unsupported)
     gauge = gauge_map(a, b, pair.witness, layers)

@@ -111,7 +111,9 @@ def random_pose(
 def _may_touch(mechanism: Mechanism, model: mujoco.MjModel) -> bool:
     if model.opt.disableflags & int(mujoco.mjtDisableBit.mjDSBL_CONTACT):
         return False
-    return bool(model.npair or mechanism.collides is None or mechanism.collides.any())
+    if mechanism.collides is None:
+        return len(mechanism.geoms) > 1
+    return bool(model.npair or mechanism.collides.any())
 
 
 def _touch(
