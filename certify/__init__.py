@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from certify.edit.sync import Sync, sync
     from certify.edit.writing import canon, rewrite
     from certify.errors import CertifyError
+    from certify.formats.robot import Robot, load
     from certify.report.model import Difference, Different, Equivalent, Report, Undecided
     from certify.report.review import Review
     from certify.reviewing.lint import lint
@@ -45,6 +46,7 @@ __all__ = [
     "JointMap",
     "Report",
     "Review",
+    "Robot",
     "Run",
     "Symmetry",
     "Sync",
@@ -59,6 +61,7 @@ __all__ = [
     "group",
     "keygen",
     "lint",
+    "load",
     "map",
     "replay",
     "review",
@@ -77,6 +80,7 @@ _HOMES = {
     "core.gauge.map": "GaugeMap JointMap",
     "core.gauge.symmetry": "Symmetry",
     "edit.writing": "canon rewrite",
+    "formats.robot": "Robot load",
     "edit.sync": "Sync sync",
     "errors": "CertifyError",
     "report.model": "Difference Different Equivalent Report Undecided",

@@ -55,7 +55,8 @@ class _Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit):
             raise
         except CertifyError as error:
-            say(f"Error: {error}", err=True)
+            for line in f"Error: {error}".split("\n"):  # A message may end in commands to copy.
+                say(line, err=True)
             sys.exit(UNUSABLE)
         except MemoryError:
             say("Error: out of memory. The input is too large for this machine.", err=True)
