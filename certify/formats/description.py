@@ -32,11 +32,6 @@ class Place(NamedTuple):
     number: int
 
 
-class Units(NamedTuple):
-    metre: float = 1.0
-    kilogram: float = 1.0
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Description:
     """One file, read.
@@ -53,7 +48,6 @@ class Description:
         left_out: The kinds of content that were left out on purpose.
         more_features: What it states beyond what every file of its format can.
         cuts: The joints that close loops, where the file leaves that choice to its reader.
-        units: The file's units of length and of mass, in metres and kilograms.
         templates: For xacro, each element of `root` as its source writes it.
         second_reading: For a USD stage, how much of our reading USD's own parser confirms.
         blocked: The layers that cannot be read, each with the error for a check that needs it.
@@ -84,13 +78,21 @@ class Description:
     left_out: tuple[str, ...] = ()
     more_features: frozenset[Feature] = frozenset()
     cuts: frozenset[str] = frozenset()
-    units: Units = field(default_factory=Units)
     templates: Mapping[Element, Template] = field(default_factory=dict)
     second_reading: str | None = None
 
     @property
     def features(self) -> frozenset[Feature]:
         return self.format.features | self.more_features
+
+    def source_of(self, element: Element) -> Source:
+        """Where an element of `root` is written: for xacro, in the source and not the expansion."""
+        if element in self.templates:
+            return self.templates[element].source
+        if element in self.places:
+            return self.places[element].source
+        file = f"{self.path} (expanded)" if "expanded" in self.choices else str(self.path)
+        return Source(file, element.sourceline or 0)
 
     @property
     def path(self) -> Path:

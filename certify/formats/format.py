@@ -13,7 +13,9 @@ from certify.files import PathLike
 from certify.formats.account.catalogue import ALL_UNREAD, is_named
 
 if TYPE_CHECKING:
+    from certify.formats.advice import Adviser
     from certify.formats.description import Description, Reader
+    from certify.formats.editor import Editor
     from certify.formats.xml import Element
 
 #: A format's reader. It gets the root element of the file, or None if the format is not XML.
@@ -33,8 +35,9 @@ class Format:
 
     Attributes:
         title: Its name in sentences.
-        package: Its folder under `formats`.
         reader: Imports its reader, which is slow enough to be put off until a file needs it.
+        editor: Imports its editor, if its files can be written.
+        adviser: If not, imports what tells users the values to write.
         features: What it can state, beyond what every format can.
         dialects: The families of unread content that it can state.
         root_tag: The root element of its files, if they are XML.
@@ -44,9 +47,10 @@ class Format:
 
     name: str
     title: str
-    package: str
     features: frozenset[Feature]
     reader: Callable[[], Read] | None = None
+    editor: Callable[[], Editor] | None = None
+    adviser: Callable[[], Callable[[Description], Adviser]] | None = None
     dialects: tuple[str, ...] = ()
     root_tag: str | None = None
     signatures: tuple[bytes, ...] = ()
@@ -77,6 +81,30 @@ def _usd_reader() -> Read:
     return read
 
 
+def _mjcf_editor() -> Editor:
+    from certify.formats.mjcf import editor
+
+    return editor
+
+
+def _urdf_editor() -> Editor:
+    from certify.formats.urdf import editor
+
+    return editor
+
+
+def _sdf_adviser() -> Callable[[Description], Adviser]:
+    from certify.formats.sdf.advice import Adviser
+
+    return Adviser
+
+
+def _usd_adviser() -> Callable[[Description], Adviser]:
+    from certify.formats.usd.advice import Adviser
+
+    return Adviser
+
+
 _CONTACTS = Feature.CONTACT_PARAMETERS, Feature.FILTERS, Feature.MASKS, Feature.SCENE
 _OF_MUJOCO = Feature.SENSORS, Feature.SOLVER, *_CONTACTS
 _OF_SDF = Feature.VELOCITY_LIMITS, Feature.GAZEBO_SURFACES
@@ -86,8 +114,8 @@ _OF_DRIVES = Feature.SERVOS, Feature.DRIVE_TARGETS
 MJCF = Format(
     name="mjcf",
     title="MJCF",
-    package="certify.formats.mjcf",
     reader=_mjcf_reader,
+    editor=_mjcf_editor,
     features=frozenset({Feature.SERVOS, *_OF_MUJOCO}),
     dialects=(SIMULATORS,),
     root_tag="mujoco",
@@ -95,8 +123,8 @@ MJCF = Format(
 URDF = Format(
     name="urdf",
     title="URDF",
-    package="certify.formats.urdf",
     reader=_urdf_reader,
+    editor=_urdf_editor,
     features=frozenset({*_OF_SDF, *_OF_URDF}),
     dialects=(GAZEBO, DRAKE, URDF_TOOLS),
     root_tag="robot",
@@ -104,8 +132,8 @@ URDF = Format(
 SDF = Format(
     name="sdf",
     title="SDFormat",
-    package="certify.formats.sdf",
     reader=_sdf_reader,
+    adviser=_sdf_adviser,
     features=frozenset(_OF_SDF),
     dialects=(GAZEBO, DRAKE, SDF_WORLDS),
     root_tag="sdf",
@@ -113,8 +141,8 @@ SDF = Format(
 USD = Format(
     name="usd",
     title="USD",
-    package="certify.formats.usd",
     reader=_usd_reader,
+    adviser=_usd_adviser,
     features=frozenset({*_OF_DRIVES, Feature.VELOCITY_LIMITS, Feature.SURFACES, Feature.FILTERS}),
     dialects=(USD_TOOLS, SIMULATORS),
     signatures=(b"#usda", b"PXR-USDC"),
@@ -123,14 +151,11 @@ FORMATS = (MJCF, URDF, SDF, USD)
 
 #: What each engine holds of a URDF. Only MuJoCo's colliders are read back.
 ENGINES = {
-    "mujoco": Format(
-        "mujoco", "MuJoCo's importer", "certify.formats.engines", frozenset(_OF_MUJOCO)
-    ),
+    "mujoco": Format("mujoco", "MuJoCo's importer", frozenset(_OF_MUJOCO)),
     **{
         title.lower(): Format(
             name=title.lower(),
             title=title,
-            package="certify.formats.engines",
             features=frozenset({Feature.VELOCITY_LIMITS}),
             unread=(Layer.CONTACT, Layer.SENSORS, Layer.OPTIONS),
         )

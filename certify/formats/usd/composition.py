@@ -15,13 +15,10 @@ class Composition(NamedTuple):
     Attributes:
         layers: The file of each layer that was used.
         variants: The variant that was chosen in each set.
-        metre, kilogram: The stage's units.
         parsed: What USD's own parser finds.
     """
 
     assembly: Assembly
     layers: list[Path]
     variants: dict[str, str]
-    metre: float
-    kilogram: float
     parsed: Parsed

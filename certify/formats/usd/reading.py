@@ -9,7 +9,7 @@ from certify import files
 from certify.errors import FileError, needing
 from certify.formats import isolated
 from certify.formats.assembly.building import described
-from certify.formats.description import Description, Reader, Units
+from certify.formats.description import Description, Reader
 from certify.formats.format import USD, Settings
 from certify.formats.usd.catalogue import CATALOGUE
 from certify.formats.usd.composition import Composition
@@ -36,6 +36,5 @@ def read(_root: None, reader: Reader, settings: Settings) -> Description:
         found,
         mechanism=replace(found.mechanism, unsupported=found.mechanism.unsupported + objections),
         second_reading=outcome,
-        units=Units(stage.metre, stage.kilogram),
         choices={"variants": stage.variants} if stage.variants else {},
     )

@@ -38,7 +38,7 @@ def composed(path: Path, settings: Settings) -> Composition:
         for name, variant in prim.GetVariantSets().GetAllVariantSelections().items()
     }
     layers, parsed = sorted(map(Path, set(used))), second_reader.parsed(stage)
-    return Composition(prims.assembly, layers, chosen, prims.metre, prims.kilogram, parsed)
+    return Composition(prims.assembly, layers, chosen, parsed)
 
 
 def _with_variants(stage: Any, path: Path, variants: Mapping[str, str]) -> Any:
