@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from lxml import etree
 
@@ -11,24 +11,16 @@ from certify.core.kernel.obligations import Finding
 from certify.core.model.mechanism import Body
 from certify.core.model.part import Source
 from certify.core.model.parts import Equality, Geom
-from certify.edit.editors import EDITORS
+from certify.edit.editors import editor_of
 from certify.edit.taking import Taken
 from certify.formats import edit as steps
 from certify.formats.advice import Advice, Adviser, seat_of
 from certify.formats.description import Description
 from certify.formats.edit import Edit, Refusals, Step, UnwritableError
-from certify.formats.format import SDF, USD
 from certify.formats.patching import Patch
-from certify.formats.sdf import advice as of_sdf
 from certify.formats.shaping import nearest_shape
-from certify.formats.usd import advice as of_usd
 from certify.formats.weighing import shared_out
 from certify.formats.xml import Element
-
-_ADVISERS: dict[str, Callable[[Description], Adviser]] = {
-    SDF.name: of_sdf.Adviser,
-    USD.name: of_usd.Adviser,
-}
 
 _PRIMITIVES = ("sphere", "box", "ellipsoid", "capsule", "cylinder")
 
@@ -38,11 +30,11 @@ def for_steps(
 ) -> tuple[list[Advice], list[tuple[Finding, str]]]:
     """The values to write, and the failures that none mends, each with the reason."""
     edit, advice = Edit(tolerance, list(taken.steps)), list[Advice]()
-    if editor := EDITORS.get(description.format.name):
-        patches, refused, _ = editor.edited(description, edit)
+    if description.format.adviser is None:
+        patches, refused, _ = editor_of(description).edited(description, edit)
         advice = [x for item in patches.items() for x in _of_patch(description, *item)]
     else:
-        adviser, refused = _ADVISERS[description.format.name](description), Refusals()
+        adviser, refused = description.format.adviser(description), Refusals()
         for step in edit.steps:
             with refused.of(step):
                 advice += list(_of_step(description, adviser, edit, step))

@@ -20,7 +20,6 @@ from certify.core.kernel.obligations import Finding, audit
 from certify.core.model.layers import Layer
 from certify.edit import drafting
 from certify.edit.drafting import Drafted
-from certify.edit.editors import EDITORS
 from certify.edit.taking import Taken, take
 from certify.formats.description import Description
 from certify.formats.edit import Edit
@@ -136,10 +135,10 @@ def taken_from(
     loaded: Loaded, alignment: Alignment, failures: list[Finding], b: Description, tolerance: float
 ) -> Taken:
     """`b` is as `whole` gives it."""
-    editor = EDITORS.get(loaded.a.format.name)
-    if editor is None:
+    if loaded.a.format.editor is None:
         return take(alignment, failures, b.mechanism, tolerance)
-    return take(alignment, failures, b.mechanism, tolerance, partial(editor.mesh_of, loaded.a))
+    mesh_of = partial(loaded.a.format.editor().mesh_of, loaded.a)
+    return take(alignment, failures, b.mechanism, tolerance, mesh_of)
 
 
 def chosen(alignment: Alignment, choice: Choice, tolerance: float) -> list[Finding]:

@@ -27,6 +27,9 @@ from certify.report.model import Report
 from certify.verdict.deciding import compare, problem_of
 from certify.verdict.request import Request, joint_entries
 
+#: Unread content is copied as it is, whatever the change. The report names it as left out.
+_NOT_CARRIED = ("*",)
+
 
 def rewrite(
     source: PathLike,
@@ -69,7 +72,7 @@ def rewrite(
     if in_place and (map is None or bake):
         raise CertifyError("A change in place needs a map, and cannot bake zeros into poses.")
     with outputs.guard(robot=output, force=force):
-        settings = Settings(packages or {})
+        settings = Settings(packages or {}, ignore=_NOT_CARRIED)
         description = _writable(source, settings)
         if map is None:
             kinds = kinds.split(",") if isinstance(kinds, str) else list(kinds)
@@ -92,10 +95,11 @@ def rewrite_for_a_task(
     max_shift: float = math.radians(30),
 ) -> Report:
     """A random rewrite that leaves alone what a reward reads: the world, and the held joints."""
-    description = _writable(source, Settings())
+    settings = Settings(ignore=_NOT_CARRIED)
+    description = _writable(source, settings)
     change = changes.random_change(description, kinds, seed, flip_chance, max_shift, hold)
     change.frames.pop(0, None)
-    return apply_change(description, change, output, Settings())
+    return apply_change(description, change, output, settings)
 
 
 def _writable(source: PathLike, settings: Settings) -> Description:
@@ -124,7 +128,7 @@ def canon(
     The options are as in `rewrite`.
     """
     with outputs.guard(robot=output, force=force):
-        settings = Settings(packages or {})
+        settings = Settings(packages or {}, ignore=(*_NOT_CARRIED, "gazebo"))
         description, output = _writable(source, settings), Path(output)
         text, witness = canonical(description, output.parent)
         return _write_if_certified(description, text, witness, output, settings)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from certify.formats import xml
 from certify.formats.description import Reader
-from certify.formats.mjcf import limits
+from certify.formats.mjcf import defaults, limits
 from certify.formats.mjcf.includes import Tree
 from certify.formats.xml import Element
 
@@ -86,7 +86,7 @@ def for_physics(root: Element, unread: frozenset[str] = frozenset(), stand_in: i
         paths = [Path(asset.get(key, "")) for key in FILE_ATTRIBUTES if asset.get(key)]
         is_missing = not all(map(os.path.isfile, paths))
         if asset.tag == "mesh" and paths and (is_missing or paths[0].name in unread):
-            _strip_files(asset, paths[0]).set("vertex", STAND_INS[stand_in])
+            _strip_files(asset, paths[0]).set("vertex", _stand_in(asset, STAND_INS[stand_in]))
         elif asset.tag == "texture" and is_missing:
             for key in ("gridsize", "gridlayout"):
                 asset.attrib.pop(key, None)
@@ -98,6 +98,16 @@ def for_physics(root: Element, unread: frozenset[str] = frozenset(), stand_in: i
         if asset.tag == "texture" and asset.get("builtin", "none") != "none":
             asset.attrib.update({"width": "2", "height": "2"})
     return root
+
+
+def _stand_in(mesh: Element, vertices: str) -> str:
+    """Larger for a mesh that is scaled down, as from millimetres, or it would have no volume."""
+    scale = defaults.stated(mesh, "scale") or "1"
+    if xml.number_fault(scale):
+        return vertices
+    least = min((abs(float(word)) for word in scale.split()), default=1.0)
+    factor = 1 / least if 0 < least < 0.01 else 1.0
+    return " ".join(repr(float(word) * factor) for word in vertices.split())
 
 
 def _strip_files(asset: Element, path: Path) -> Element:
