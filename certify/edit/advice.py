@@ -34,7 +34,7 @@ def for_steps(
         patches, refused, _ = editor_of(description).edited(description, edit)
         advice = [x for item in patches.items() for x in _of_patch(description, *item)]
     else:
-        adviser, refused = description.format.adviser(description), Refusals()
+        adviser, refused = description.format.adviser()(description), Refusals()
         for step in edit.steps:
             with refused.of(step):
                 advice += list(_of_step(description, adviser, edit, step))
@@ -46,8 +46,7 @@ def _of_patch(description: Description, element: Element, patch: Patch) -> Itera
     """A change to the URDF that a xacro file expands to."""
     named = (x for x in (element, *element.iterancestors()) if x.tag in ("link", "joint"))
     part = next((f"{x.tag} {x.get('name')}" for x in named), "the robot")
-    file = next(iter(description.origins.sources.values())).file
-    place = str(Source(file, element.sourceline or 0))
+    place = str(description.source_of(element))
     if patch.is_removed:
         yield Advice(place, part, f"remove this <{element.tag}>")
     for name, value in patch.values.items():

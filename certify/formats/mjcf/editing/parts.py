@@ -5,7 +5,7 @@ from __future__ import annotations
 from lxml import etree
 
 from certify.core.model.part import Part, Ref
-from certify.core.model.parts import Actuator, Equality, Load, Tendon
+from certify.core.model.parts import Actuator, Equality, Tendon
 from certify.formats.bindings import Binding
 from certify.formats.compiled import UNNAMED
 from certify.formats.edit import Removal, Replacement, Setting, UnwritableError, after
@@ -158,14 +158,3 @@ def _edit_keyframes(draft: Draft, old: Actuator | None, new: Actuator | None) ->
             else:
                 slots.append(["0"] * count)
             key.set(array, " ".join(entry for slot in slots for entry in slot))
-
-
-def compensate(draft: Draft, link: int, load: Load | None) -> None:
-    """Give all a link's bodies one share of gravity compensation."""
-    mass = draft.mechanism.links[link].inertia.mass
-    if (load and load.compensated_mass is None) or not mass:
-        raise UnwritableError("it follows from other parts of the file")
-    share = (load.compensated_mass or 0.0) / mass if load else 0.0
-    for number, body in enumerate(draft.mechanism.bodies):
-        if body.link == link and body.inertia and body.inertia.mass:
-            draft.put(draft.numbered("body", number), "gravcomp", share, unstated="0")

@@ -26,7 +26,7 @@ from certify.formats.edit import (
 )
 from certify.formats.editor import Edited
 from certify.formats.mjcf.defaults import stated
-from certify.formats.mjcf.editing import links, options, parts
+from certify.formats.mjcf.editing import links, loads, options, parts
 from certify.formats.mjcf.editing.colliders import Colliders
 from certify.formats.mjcf.editing.draft import Draft
 
@@ -50,12 +50,13 @@ def _is_derived(draft: Draft, step: Step) -> bool:
         bodies = [n for n, body in enumerate(draft.mechanism.bodies) if body.link == step.link]
         is_inferred = any(links.is_inferred(draft, body) for body in bodies)
         return is_inferred and step.link in _reshaped_links(draft)
+    if isinstance(step, Replacement | Setting) and step.ref.kind == "load":
+        return bool(edit.of(Weighing) or edit.of(Placing) or _reshaped_links(draft))
     if isinstance(step, Replacement):
-        return step.ref.kind == "equality" and bool(edit.of(Placing))
+        is_moved = bool(edit.of(Placing) or edit.of(Weighing) or _reshaped_links(draft))
+        return step.ref.kind in ("equality", "sensor", "target") and is_moved
     if not isinstance(step, Setting) or step.ref.kind in ("options", "geom"):
         return False
-    if step.ref.kind == "load":
-        return bool(edit.of(Weighing))
     try:
         element = draft.part(step.ref)
     except UnwritableError:
@@ -136,13 +137,13 @@ def _edit_parts(draft: Draft) -> None:
         part = after(mechanism[ref], settings)
         with draft.refused.of(*settings):
             if isinstance(part, Load):
-                parts.compensate(draft, part.mounts[0].link, part)
+                loads.compensate(draft, part.mounts[0].link, part)
             elif ref != OPTIONS:
                 parts.set_values(draft, ref, settings)
     for step in draft.edit.steps:
         with draft.refused.of(step):
             if isinstance(step, Addition | Replacement) and isinstance(step.part, Load):
-                parts.compensate(draft, step.part.mounts[0].link, step.part)
+                loads.compensate(draft, step.part.mounts[0].link, step.part)
             elif isinstance(step, Replacement):
                 parts.replace(draft, step)
             elif isinstance(step, Addition) and step.part.kind != "geom":
@@ -150,7 +151,7 @@ def _edit_parts(draft: Draft) -> None:
     for step in draft.edit.of(Removal):
         with draft.refused.of(step):
             if mechanism[step.ref].type == "gravcomp":
-                parts.compensate(draft, mechanism[step.ref].mounts[0].link, None)
+                loads.compensate(draft, mechanism[step.ref].mounts[0].link, None)
             elif step.ref.kind != "geom":
                 _require_unused(draft, step.ref)
                 parts.remove(draft, step)
