@@ -111,6 +111,9 @@ def gathered(loaded: Loaded, judgement: Judgement, seed: int) -> Evidence:
         "seed": seed,
         "versions": {"certify": certify.__version__, **versions},
     }
+    stages = {"a": loaded.a.second_reading, "b": loaded.b.second_reading}
+    if any(stages.values()):
+        evidence["usdParser"] = {side: outcome for side, outcome in stages.items() if outcome}
     grade = "exact" if found.exact else "bounded"
     return Evidence(gauge, grade, evidence, [*misread, *found.objections])
 

@@ -25,7 +25,11 @@ from certify.verdict.request import TOLERANCE, Request
 LARGE = 0.002
 
 ORACLE = Format(
-    "oracle", "", frozenset({Feature.VELOCITY_LIMITS}), unread=(Layer.SENSORS, Layer.OPTIONS)
+    name="oracle",
+    title="The judge",
+    package="",
+    features=frozenset({Feature.VELOCITY_LIMITS}),
+    unread=(Layer.SENSORS, Layer.OPTIONS),
 )
 
 
