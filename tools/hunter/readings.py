@@ -27,7 +27,6 @@ LARGE = 0.002
 ORACLE = Format(
     name="oracle",
     title="The judge",
-    package="",
     features=frozenset({Feature.VELOCITY_LIMITS}),
     unread=(Layer.SENSORS, Layer.OPTIONS),
 )
