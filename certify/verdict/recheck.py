@@ -105,8 +105,18 @@ def _compared(report: Json, loaded: Loaded, repeated: Json) -> Recheck:
     claims = {
         "verdict": "equivalent",
         "differences": [],
-        **{name: repeated[name] for name in ("assumptions", "layers", "joints", "grade", "bounds")},
+        **{name: repeated[name] for name in ("assumptions", "layers", "joints")},
     }
+    # Each version of MuJoCo rounds in its own way when it compiles a file.
+    is_compiled_alike = repeated["versions"]["mujoco"] == report["versions"].get("mujoco")
+    if is_compiled_alike:
+        claims |= {name: repeated[name] for name in ("grade", "bounds")}
+    else:
+        left.append(
+            "the grade, the residuals and the bounds, which another version of MuJoCo gave; here"
+            f" the grade is `{repeated['grade']}`, and the largest residual"
+            f" {max(repeated['residuals'].values()):.1g}"
+        )
     identities = (side["checks"]["sympy"].get("identities") for side in (repeated, report))
     wrong = [name for name, value in claims.items() if not _agree(value, report[name])]
     if len(set(identities)) > 1:
@@ -114,8 +124,11 @@ def _compared(report: Json, loaded: Loaded, repeated: Json) -> Recheck:
     is_of_this_release = repeated["versions"]["certify"] == report["versions"].get("certify")
     is_of_this_release &= not _is_of_first_release(report)
     if is_of_this_release:
-        claims = {"map": repeated["map"], "residuals": repeated["residuals"]}
-        claims["notCompared"] = list(loaded.not_compared)
+        claims = {"notCompared": list(loaded.not_compared)}
+        if is_compiled_alike:
+            claims |= {"map": repeated["map"], "residuals": repeated["residuals"]}
+        elif not _agree(repeated["map"], report["map"], report["tolerance"]):
+            wrong.append("map")
         claims |= {"changes": repeated["changes"]} if "changes" in report else {}
         wrong += [name for name, value in claims.items() if not _agree(value, report[name])]
     else:
