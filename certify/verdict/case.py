@@ -18,7 +18,7 @@ from certify.core.model.layers import LAYERS
 from certify.formats.description import Description
 from certify.formats.pairing import Loaded
 from certify.report.model import Subject
-from certify.verdict import evidence
+from certify.verdict import accounting, evidence
 from certify.verdict.findings.conventions import changes
 from certify.verdict.findings.notes import notes
 from certify.verdict.request import Request
@@ -86,7 +86,7 @@ class Case:
             "symmetries": min(alignment.symmetries, _MOST_SYMMETRIES),
             "symmetries_complete": is_counted,
             "not_compared": loaded.not_compared,
-            "assumptions": loaded.assumptions,
+            "assumptions": accounting.assumptions(loaded, self.pair),
             "notes": tuple(dict.fromkeys(remarks)),
         }
         if self.is_map:

@@ -16,7 +16,7 @@ from certify.errors import CertifyError
 from certify.files import Json
 from certify.formats.pairing import Loaded
 from certify.report.model import Equivalent, Report, Undecided
-from certify.verdict import evidence
+from certify.verdict import accounting, evidence
 from certify.verdict.case import Case
 from certify.verdict.certificate import seal
 from certify.verdict.findings.unknowns import why_unknowable
@@ -80,10 +80,15 @@ def _verdict(case: Case) -> Report:
     if reason := _objection_to_names(case):
         report = _undecided(case, f"{reason}. Use --match auto to go by structure")
         return replace(report, joints=(), guesses={}, changes=())
+    if reason := accounting.why_trees_may_differ(
+        case.loaded, judgement, alignment.has_extra_joints
+    ):
+        return _undecided(case, reason)
 
     certain, unknowable = [], []
     for failure in judgement.failures:
-        if reason := why_unknowable(case.pair, failure):
+        reason = why_unknowable(case.pair, failure)
+        if reason := reason or accounting.why_unread_hides(case.pair, failure):
             unknowable.append(reason)
         else:
             certain.append(failure)
@@ -97,6 +102,8 @@ def _verdict(case: Case) -> Report:
         return _undecided(case, unknowable[0])
     if reason := evidence.unsupported(case.loaded, case.problem.layers):
         return _undecided(case, reason)
+    if judgement.unsupported and case.is_as_read:
+        return _undecided(case, judgement.unsupported[0].what)
     remainder = "But for that, nothing differs; a map of signs and offsets cannot certify it"
     return _undecided(case, f"{alignment.rearranged}. {remainder}")
 
