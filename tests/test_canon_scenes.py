@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import mujoco
 import pytest
 from soundness.sameness import same_to_rounding
 
@@ -60,3 +61,17 @@ def test_attached_models_keep_their_own_meshes(edited):
     )
     assert certify.rewrite("scene.xml", "out/rewritten.xml")
     assert certify.canon("scene.xml", "out/canonical.xml")
+
+
+def test_gravity_compensation_may_cover_part_of_a_rigid_link():
+    Path("a.xml").write_text(
+        """<mujoco><worldbody><body gravcomp="1"><joint axis="0 1 0" range="0 90"/>
+        <geom type="box" size="0.1 0.02 0.03" pos="0.1 0 0"/>
+        <body pos="0.3 0.01 0.05"><geom size="0.04"/></body></body></worldbody></mujoco>"""
+    )
+    certify.rewrite("a.xml", "b.xml", seed=1)
+    assert certify.canon("a.xml", "of_a.xml") and certify.canon("b.xml", "of_b.xml")
+    assert Path("of_a.xml").read_text().count("<inertial") == 2
+    models = [mujoco.MjModel.from_xml_path(name) for name in ("of_a.xml", "of_b.xml")]
+    assert models[0].body_ipos == pytest.approx(models[1].body_ipos, abs=1e-9)
+    assert models[0].body_gravcomp.tolist() == models[1].body_gravcomp.tolist()

@@ -1,7 +1,9 @@
 """`rewrite --in-place` edits a file as its author would."""
 
 import difflib
+import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -103,3 +105,56 @@ def test_the_command_needs_a_map_and_one_place_to_write(cli):
     assert "needs a map" in cli("rewrite", "arm.xml", "--in-place", code=2).stderr
     cli("rewrite", "arm.xml", code=2)
     cli("rewrite", "arm.xml", "--in-place", "-o", "b.xml", code=2)
+
+
+REVERSED = {"joints": [{"a": "swing", "sign": -1}]}
+BODY = """<worldbody><body><joint name="swing" range="-10 50"/>
+<geom size="{}" pos="0.1 0 0"/></body></worldbody>"""
+MOTOR = '<mujoco><actuator><position joint="swing" ctrlrange="-0.1 0.8"/></actuator></mujoco>'
+
+
+def test_another_robot_that_shares_an_include_stops_the_change():
+    Path("motor.xml").write_text(MOTOR)
+    for name, size in (("small.xml", 0.02), ("large.xml", 0.05)):
+        Path(name).write_text(f'<mujoco>{BODY.format(size)}<include file="motor.xml"/></mujoco>')
+    with pytest.raises(certify.CertifyError, match=r"large\.xml reads it too"):
+        certify.rewrite("small.xml", map=REVERSED, in_place=True)
+    assert Path("motor.xml").read_text() == MOTOR and "-10 50" in Path("small.xml").read_text()
+
+
+def test_a_scene_is_carried_along_and_every_file_is_listed(cli):
+    Path("robot.xml").write_text(f"<mujoco>{BODY.format(0.02)}</mujoco>")
+    keyframe = '<keyframe><key qpos="0.3"/></keyframe>'
+    Path("scene.xml").write_text(f'<mujoco><include file="robot.xml"/>{keyframe}</mujoco>')
+    Path("change.json").write_text(json.dumps(REVERSED))
+    output = cli("rewrite", "robot.xml", "--map", "change.json", "--in-place").output
+    assert "written      robot.xml" in output and "written      scene.xml" in output
+    assert 'qpos="-0.3"' in Path("scene.xml").read_text()
+
+
+def test_a_mistyped_key_leaves_the_robot_as_it_was(cli):
+    Path("robot.xml").write_text(text := f"<mujoco>{BODY.format(0.02)}</mujoco>")
+    Path("change.json").write_text(json.dumps(REVERSED))
+    signing = "--certificate", "c.json", "--key", "typo.pem"
+    cli("rewrite", "robot.xml", "--map", "change.json", "--in-place", *signing, code=2)
+    assert Path("robot.xml").read_text() == text
+
+
+def test_gazebos_spring_rests_at_the_same_place(edited):
+    spring = "<springStiffness>2</springStiffness><springReference>0.5</springReference>"
+    robot = edited(
+        "gripper.urdf", "</robot>", f'<gazebo reference="wrist">{spring}</gazebo></robot>'
+    )
+    change = {"joints": [{"a": "wrist", "sign": -1, "offset": 0.2}]}
+    assert certify.rewrite(robot, map=change, in_place=True)
+    assert "<springReference>-0.3</springReference>" in robot.read_text()
+
+
+@pytest.mark.parametrize("robot", ["arm.xml", "gripper.urdf"])
+def test_a_new_file_keeps_the_comments(edited, robot):
+    top = "<mujoco" if robot.endswith(".xml") else "<robot"
+    source = edited(robot, top, f"<!-- Licence -->\n{top}", "<joint ", "<!-- a -- b -->\n<joint ")
+    assert certify.rewrite(source, f"out{source.suffix}", seed=3)
+    text = Path(f"out{source.suffix}").read_text()
+    assert text.index("<!-- Licence -->") < text.index(top)
+    assert re.search(r"<!-- a - - b -->\s*<joint ", text)

@@ -10,7 +10,7 @@ from certify.core.gauge.apply import force_law
 from certify.core.gauge.witness import Affine
 from certify.core.model.mechanism import Mechanism
 from certify.core.model.part import Ref
-from certify.core.model.parts import Actuator, Joint
+from certify.core.model.parts import Actuator, Joint, Tendon
 from certify.core.model.quantities import ENDLESS, Interval
 from certify.formats.edit import Setting, UnwritableError
 
@@ -51,14 +51,15 @@ def _along(change: Affine, ends: Interval | None) -> Interval | None:
 
 
 def unfolded(
-    mechanism: Mechanism, ref: Ref, folded: Joint, wanted: Joint, field: str
+    whole: Mechanism, folded: Mechanism, ref: Ref, wanted: Joint, field: str
 ) -> Iterator[Setting]:
-    """The settings that change one of `FOLDED`. `folded` is the joint with its actuators' share."""
-    joint = mechanism.links[ref.number].joint
+    """The settings that change one of `FOLDED`. In `folded`, joints have their actuators' share."""
+    joint, now = whole.links[ref.number].joint, folded.links[ref.number].joint
     if field == "effort":
-        yield from _efforts(mechanism, ref, folded.effort, wanted.effort)
+        yield from _efforts(whole, ref, now.effort, wanted.effort)
+        yield from _through_tendons(whole, folded, ref, wanted.effort)
         return
-    value = getattr(wanted, field) - (getattr(folded, field) - getattr(joint, field))
+    value = getattr(wanted, field) - (getattr(now, field) - getattr(joint, field))
     if value < 0:
         raise UnwritableError(f"the joint's actuators alone have more {field} than that")
     yield Setting(ref, joint.changed(**{field: value}), field)
@@ -80,6 +81,22 @@ def _efforts(
     binding = [limit for limit in limits if limit.binds(now, wanted)]
     for limit in binding or limits[:2][-1:]:
         yield limit.setting(wanted)
+
+
+def _through_tendons(
+    whole: Mechanism, folded: Mechanism, ref: Ref, wanted: Interval | None
+) -> Iterator[Setting]:
+    """Give a tendon's actuator the force for a larger effort. Its other joints keep theirs."""
+    for number, actuator in enumerate(whole.actuators):
+        tendon = whole[actuator.refs[0]] if actuator.refs else None
+        if not (isinstance(tendon, Tendon) and ref in tendon.refs and actuator.gear):
+            continue
+        weight = (tendon.coefficients or ())[tendon.refs.index(ref)]
+        limit = _Limit(Ref("actuator", number), actuator, "force_range", actuator.gear * weight)
+        if weight and limit.binds(None, wanted):
+            yield limit.setting(wanted)
+            for other in set(tendon.refs) - {ref}:
+                yield Setting(other, folded[other], "effort", is_keeping=True)
 
 
 class _Limit:

@@ -14,15 +14,17 @@ from typing import NamedTuple
 from certify import spatial
 from certify.align import parts as pairing
 from certify.align.match import match
+from certify.align.problem import Problem
 from certify.core.alignment import Alignment
 from certify.core.gauge.witness import Witness
 from certify.core.kernel.obligations import Finding, audit
-from certify.core.model.layers import Layer
+from certify.core.model.layers import LAYERS, Layer
 from certify.edit import drafting
 from certify.edit.drafting import Drafted
-from certify.edit.taking import Taken, take
+from certify.edit.editors import editor_of
+from certify.edit.taking import Taken, reordering, take
 from certify.formats.description import Description
-from certify.formats.edit import Edit
+from certify.formats.edit import Edit, Reordering
 from certify.formats.format import Settings
 from certify.formats.load import reloaded
 from certify.formats.pairing import Loaded, paired
@@ -121,6 +123,10 @@ def mended(
     """
     loaded = loaded or paired(a, b, settings)
     result = Mended(whole(b, loaded, settings))
+    if Layer.KINEMATICS in choice.layers and (step := reordering(alignment)):
+        result.drafted = _reordered(result.drafted, step, request)
+        loaded = paired(a, result.drafted.description, settings)
+        alignment = match(problem_of(loaded, request))
     for _ in range(_MOST_EDITS):
         outcome = _next_edit(loaded, alignment, choice, request.tolerance, result)
         if outcome is None:
@@ -129,6 +135,16 @@ def mended(
         loaded = paired(a, outcome.drafted.description, settings)
         alignment = _realigned(loaded, request, alignment, outcome.frames)
     return result
+
+
+def _reordered(start: Drafted, step: Reordering, request: Request) -> Drafted:
+    """B with its slides in A's order, if nothing else about it changes by that."""
+    old = start.description
+    patches = editor_of(old).edited(old, Edit(request.tolerance, [step])).patches
+    drafted = start.patched(patches)
+    layers = tuple(layer for layer in LAYERS if layer not in old.blocked)
+    problem = Problem(old.mechanism, drafted.description.mechanism, layers, request.tolerance)
+    return start if audit(match(problem).pair, request.tolerance).failures else drafted
 
 
 def taken_from(

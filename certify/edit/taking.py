@@ -9,10 +9,10 @@ import numpy as np
 
 from certify import spatial
 from certify.core.alignment import Alignment
-from certify.core.gauge.apply import UNPAIRED
+from certify.core.gauge.apply import UNPAIRED, link_of
 from certify.core.kernel.obligations import Finding
 from certify.core.model.layers import Feature, Layer
-from certify.core.model.link import Inertia
+from certify.core.model.link import Inertia, Link
 from certify.core.model.mechanism import OPTIONS, Mechanism
 from certify.core.model.part import Part, Ref
 from certify.core.model.parts import UNREAD_MESH, Actuator, Geom, Joint
@@ -23,6 +23,7 @@ from certify.formats.edit import (
     Mesh,
     Placing,
     Removal,
+    Reordering,
     Replacement,
     Reshaping,
     Setting,
@@ -78,6 +79,14 @@ def take(
     return taken
 
 
+def reordering(alignment: Alignment) -> Reordering | None:
+    """The step that gives B's slides A's order, if that is all that was done to its tree."""
+    view = alignment.b
+    places = {link: place for link, place in view.joints.items() if link != place}
+    are_slides = all(view.read.links[link].type == "slide" for link in places)
+    return Reordering(places) if places and are_slides and not view.extra else None
+
+
 def _subject(failure: Finding) -> str:
     """Which failures of one part are mended together."""
     ref, field = failure.a or failure.b, failure.gap.field
@@ -108,9 +117,9 @@ class _Taker:
         elif subject == "gravity":
             yield self._tilt()
         elif subject == "inertia":
-            yield self._weighing(ref_a.number, compared_b.number, failures)
+            yield self._weighing(compared_a.number, compared_b.number, failures)
         elif subject == "place":
-            yield self._placing(ref_a.number, ref_b.number, failures)
+            yield self._placing(compared_a.number, ref_b.number, failures)
         elif subject.startswith("filter"):
             yield self._filtering(compared_a.number, failures[0])
         elif subject == "shape":
@@ -161,17 +170,16 @@ class _Taker:
         pair = self.alignment.pair
         return Tilt(pair.witness.links[0].rotation @ np.asarray(pair.a.gravity))
 
-    def _require_one_tree(self) -> None:
-        if self.alignment.rearranged:
-            raise UnwritableError(f"the links do not correspond: {self.alignment.rearranged}")
+    def _carried(self, link_a: int) -> Link:
+        """A link of A in the frames of B as compared."""
+        pair = self.alignment.pair
+        return link_of(pair.witness, pair.a, link_a)
 
-    def _weighing(self, link_a: int, compared_b: int, failures: list[Finding]) -> Weighing:
-        """Extra joints' links keep their inertia, so the shared link takes the whole change."""
-        self._require_one_tree()
+    def _weighing(self, link_a: int, link_b: int, failures: list[Finding]) -> Weighing:
+        """Both links are numbered as compared. Links on extra joints keep their inertia."""
         view = self.alignment.b
-        wanted = self.alignment.link_for_b(link_a).inertia
-        old = view.compared.links[compared_b].inertia
-        (head, _), *held = view.members(compared_b).items()
+        wanted, old = self._carried(link_a).inertia, view.compared.links[link_b].inertia
+        (head, link_from_head), *held = view.members(link_b).items()
         bodies = [body for body in self.whole_b.bodies if body.link == head]
         is_one_body = sum(bool(body.inertia and body.inertia.mass) for body in bodies) == 1
         if is_one_body and not held and not any(failure.gap.blurred for failure in failures):
@@ -184,19 +192,23 @@ class _Taker:
                 raise UnwritableError(
                     "B's links on extra joints would leave no real inertia for it"
                 )
-        return Weighing(head, wanted)
+        return Weighing(head, wanted.moved(spatial.inverse(link_from_head)))
 
     def _placing(self, link_a: int, link_b: int, failures: list[Finding]) -> Placing:
-        self._require_one_tree()
-        new, old = self.alignment.link_for_b(link_a), self.alignment.b.read.links[link_b]
-        anchor = self.alignment.witness.links[link_a].b_from_a[:3, 3]
+        """A's link is numbered as compared, and B's as read."""
+        view, new = self.alignment.b, self._carried(link_a)
+        old = view.read.links[link_b]
+        above = view.placing.links[old.parent]
+        if above.b != new.parent or view.joints[link_b] != view.placing.links[link_b].b:
+            raise UnwritableError(f"the joint has another parent, since {view.rearranged}")
+        anchor = self.alignment.pair.witness.links[link_a].b_from_a[:3, 3]
         if new.type == "hinge":
             anchor = anchor - (anchor @ new.axis) * new.axis
         elif new.type != "ball":
             anchor = spatial.ORIGIN
         about_anchor = spatial.pose(position=anchor)
         motion = about_anchor @ new.motion(old.ref) @ spatial.inverse(about_anchor)
-        pose = new.parent_from_link @ motion
+        pose = spatial.inverse(above.b_from_a) @ new.parent_from_link @ motion
 
         is_rest_physical = any(failure.gap.layer != Layer.KINEMATICS for failure in failures)
         room, rotation = _KEPT * self.tolerance, pose[:3, :3]
@@ -249,8 +261,7 @@ class _Taker:
             if field == "mounts":  # They follow from the joint's damping and friction.
                 continue
             if Feature.SERVOS in compared.lacks and field in controls.FOLDED:
-                folded = compared.links[ref.number].joint
-                yield from controls.unfolded(self.whole_b, ref, folded, joint, field)
+                yield from controls.unfolded(self.whole_b, compared, ref, joint, field)
             else:
                 yield Setting(ref, joint, field, key)
 

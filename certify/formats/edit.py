@@ -61,12 +61,17 @@ class Weighing:
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """One quantity of the part at `ref` takes the value that `part` has."""
+    """One quantity of the part at `ref` takes the value that `part` has.
+
+    Attributes:
+        is_keeping: It only keeps a value from moving, and gives way to any other setting of it.
+    """
 
     ref: Ref
     part: Part
     field: str
     key: Hashable = None
+    is_keeping: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +116,27 @@ class Tilt:
     down: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Reordering:
+    """Slides in a row trade places. For each one's link, `places` gives the link that it goes to.
+
+    It renumbers the links, so it is the only step of its edit.
+    """
+
+    places: dict[int, int]
+
+
 Step = (
-    Placing | Weighing | Setting | Reshaping | Replacement | Addition | Removal | Filtering | Tilt
+    Reordering
+    | Placing
+    | Weighing
+    | Setting
+    | Reshaping
+    | Replacement
+    | Addition
+    | Removal
+    | Filtering
+    | Tilt
 )
 AnyStep = TypeVar("AnyStep", bound=Step)
 
@@ -141,7 +165,7 @@ class Edit:
 
 def after(part: AnyPart, settings: Iterable[Setting]) -> AnyPart:
     """A part with the values that these settings give it."""
-    for setting in settings:
+    for setting in sorted(settings, key=lambda setting: not setting.is_keeping):
         value = getattr(setting.part, setting.field)
         if setting.key is not None:
             entries = {k: x for k, x in getattr(part, setting.field).items() if k != setting.key}

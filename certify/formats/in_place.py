@@ -14,7 +14,7 @@ from lxml import etree
 from certify.core.gauge.witness import Witness
 from certify.formats.change import Change
 from certify.formats.description import Description
-from certify.formats.patching import Patch, is_same, numbers_in
+from certify.formats.patching import Patch, is_same, new_text, numbers_in
 from certify.formats.xml import Element
 
 #: Gives a copy of each of a description's elements, in order, with a change applied.
@@ -51,7 +51,7 @@ def _patch(holders: Sequence[Element], before: Element, after: Element) -> Patch
     if after.tag != before.tag:
         removed = {name: None for name in holders[0].attrib if name not in after.attrib}
         return Patch(str(after.tag), removed | dict(after.attrib))
-    patch = Patch(before=dict(before.attrib))
+    patch = Patch(before=dict(before.attrib), text=new_text(before, after))
     for name in dict.fromkeys([*after.attrib, *before.attrib]):
         value = after.get(name)
         stated = (holder.get(name) for holder in holders if name in holder.attrib)

@@ -36,6 +36,7 @@ class Patch:
         values: New values by attribute; None removes one.
         before: The old values as the writer of the new ones would put them. A number that is the
             same in both stays as the file has it.
+        text: Its new text, if it holds no elements.
         children: New elements at its start.
         followers: New elements after it.
     """
@@ -43,12 +44,15 @@ class Patch:
     tag: str | None = None
     values: dict[str, str | None] = field(default_factory=dict)
     before: dict[str, str] = field(default_factory=dict)
+    text: str | None = None
     children: list[Element] = field(default_factory=list)
     followers: list[Element] = field(default_factory=list)
     is_removed: bool = False
 
     def __bool__(self) -> bool:
-        return any((self.tag, self.values, self.children, self.followers, self.is_removed))
+        return any(
+            (self.tag, self.values, self.text, self.children, self.followers, self.is_removed)
+        )
 
 
 #: By the elements of a description's `root`.
@@ -75,6 +79,7 @@ def patches_between(copies: Mapping[Element, Element], root: Element) -> Patches
         for name in dict.fromkeys([*element.attrib, *copy.attrib]):
             if copy.get(name) != element.get(name):
                 patch.values[name] = copy.get(name)
+        patch.text = new_text(element, copy)
         new_elements = patch.children
         for child in copy.iterchildren(etree.Element):
             if child in originals:
@@ -82,6 +87,11 @@ def patches_between(copies: Mapping[Element, Element], root: Element) -> Patches
             else:
                 new_elements.append(child)
     return {element: patch for element, patch in patches.items() if patch}
+
+
+def new_text(before: Element, after: Element) -> str | None:
+    text = (after.text or "").strip()
+    return text if not len(after) and text != (before.text or "").strip() else None
 
 
 def patched_files(description: Description, patches: Patches) -> dict[Path, bytes]:
@@ -149,11 +159,13 @@ class _Layout:
         name = patch.tag.encode() if patch.tag else span.name
         tag = _with_values(self.data[span.start : span.content], patch).replace(span.name, name, 1)
         children = self.markup(patch.children, self._inner_lead(span))
-        if span.is_empty and children:
-            tag = _END.sub(b">", tag) + children + lead + b"</%b>" % name
+        if span.is_empty and (children or patch.text):
+            inner = _escaped(patch.text) if patch.text else children + lead
+            yield _Splice(span.start, span.end, _END.sub(b">", tag) + inner + b"</%b>" % name)
+        elif patch.text:
+            yield _Splice(span.start, span.closing, tag + _escaped(patch.text))
         else:
-            tag += children
-        yield _Splice(span.start, span.content, tag)
+            yield _Splice(span.start, span.content, tag + children)
         if patch.tag and not span.is_empty:
             yield _Splice(span.closing, span.end, b"</%b>" % name)
         if patch.followers:
@@ -174,6 +186,8 @@ class _Layout:
             if len(element):
                 inner = self.markup(list(element), lead and lead + self.step)
                 text += b">" + inner + lead + b"</%b>" % name
+            elif element.text:
+                text += b">" + _escaped(element.text) + b"</%b>" % name
             else:
                 text += b"/>"
         return text

@@ -32,8 +32,10 @@ from certify.formats.edit import (
 from certify.formats.editor import Edited
 from certify.formats.patching import numbers_in, patches_between
 from certify.formats.shaping import nearest_shape
+from certify.formats.urdf import gazebo
 from certify.formats.urdf.bindings import VALUES
 from certify.formats.urdf.elements import Robot
+from certify.formats.urdf.shorthands import put_shorthand
 from certify.formats.urdf.statements import collision_of
 from certify.formats.values import settled
 from certify.formats.weighing import shared_out
@@ -42,6 +44,7 @@ from certify.formats.xml import Element
 from certify.spatial import Array
 
 _CANNOT_STATE = "a URDF cannot state it"
+_DIGITS = 9
 _NO_LIMIT = numerals.written(ENDLESS)
 
 
@@ -192,7 +195,8 @@ class _Draft:
         """`part` has all its new values."""
         bindings = VALUES.of(part.kind, step.field)
         if not bindings:
-            raise UnwritableError(_CANNOT_STATE)
+            self._set_for_gazebo(step, part)
+            return
         element = self._element(step.ref)
         if isinstance(part, Equality):
             self._put_mimic(part, element)
@@ -208,6 +212,28 @@ class _Draft:
                 holder.attrib.pop(binding.attribute, None)
         if isinstance(part, Joint):
             _settle_limit(element, part)
+
+    def _set_for_gazebo(self, step: Setting, part: Part) -> None:
+        """A link's contact settings hold for all its colliders."""
+        value = getattr(part, step.field)
+        if isinstance(part, Geom) and step.field in ("gazebo_surface", "gazebo_switches"):
+            owner, value = self._element(step.ref).getparent(), value.get(step.key)
+            tags = [tag for tag, path in gazebo.SETTINGS.items() if path == step.key]
+        elif isinstance(part, Joint) and self._has_spring(step.ref):
+            owner = self._element(step.ref)
+            tags = [tag for tag, field in gazebo.SPRING.items() if field == step.field]
+        else:
+            tags = []
+        if not tags:
+            declared = next(x for x in part.quantities if x.field == step.field)
+            is_extension = declared.feature in self.description.format.features
+            raise UnwritableError("it must be edited by hand" if is_extension else _CANNOT_STATE)
+        text = value if isinstance(value, str | None) else numerals.written(value, _DIGITS)
+        put_shorthand(self.robot.root, owner.get("name"), tags[0], text)
+
+    def _has_spring(self, joint: Ref) -> bool:
+        """Only Gazebo reads a URDF's spring, so none is added to a file that has none."""
+        return self.mechanism.links[joint.number].joint.has_spring
 
     def _put_mimic(self, part: Equality, old: Element | None) -> None:
         is_linear = part.type == "joint" and len(part.refs) == 2 and not any(_higher_terms(part))

@@ -17,7 +17,7 @@ from certify.formats.urdf.elements import Robot
 from certify.formats.xml import Element
 
 #: The shorthands for contact settings, with SDFormat's names for them.
-_SETTINGS = {
+SETTINGS = {
     "mu1": "friction/ode/mu",
     "mu2": "friction/ode/mu2",
     "fdir1": surface.DIRECTION,
@@ -31,7 +31,7 @@ _SETTINGS = {
     "self_collide": "self_collide",
 }
 
-_SPRING = {"springStiffness": "stiffness", "springReference": "spring_rest"}
+SPRING = {"springStiffness": "stiffness", "springReference": "spring_rest"}
 
 
 class Extensions:
@@ -68,15 +68,15 @@ class Extensions:
             if element.tag == "self_collide":
                 reader.read("self_collide", element)
         for element in self._children[Anchor("body", link)]:
-            if element.tag in _SETTINGS:
-                reader.read(_SETTINGS[element.tag], element, _holder(element))
+            if element.tag in SETTINGS:
+                reader.read(SETTINGS[element.tag], element, _holder(element))
             elif element.tag == "collision":
                 self.robot.ledger.open(element)
                 reader.read_collision(element)
         return reader.surface()
 
     def add_spring(self, axis: Axis) -> None:
-        for tag, field in _SPRING.items():
+        for tag, field in SPRING.items():
             stated = [x for x in self._children[Anchor("joint", axis.name)] if x.tag == tag]
             if len(stated) != 1 or self.settings.hides(kind_of(stated[0])):
                 continue

@@ -9,15 +9,16 @@ from pathlib import Path
 import numpy as np
 from lxml import etree
 
-from certify import spatial
+from certify import numerals, spatial
 from certify.core.gauge.witness import LinkMap, Witness
 from certify.formats.change import Change
 from certify.formats.comments import with_comments
 from certify.formats.description import Description
 from certify.formats.in_place import needed_patches
-from certify.formats.patching import Patch, Patches, patched_files
+from certify.formats.patching import Patch, Patches, numbers_in, patched_files
 from certify.formats.urdf import meshes, statements
 from certify.formats.urdf.elements import SCALAR_TYPES, Robot
+from certify.formats.urdf.shorthands import put_shorthand, value_of
 from certify.formats.writing import path_from, plain, put
 from certify.formats.xml import Element
 from certify.spatial import EYE4, Array
@@ -154,6 +155,11 @@ def _coordinates(
         put(mimic, "multiplier", multiplier)
     if (sign, offset) == (1, 0.0):
         return
+    name = joint.get("name", "")
+    if value_of(robot.root, name, "springStiffness") is not None:
+        rest = numbers_in(value_of(robot.root, name, "springReference") or "0") or [0.0]
+        text = numerals.written(plain(sign * rest[0] + offset))
+        put_shorthand(robot.root, name, "springReference", text)
     spans = [(joint.find("safety_controller"), "soft_lower_limit", "soft_upper_limit")]
     if statements.travel(robot, joint):
         spans.append((joint.find("limit"), "lower", "upper"))

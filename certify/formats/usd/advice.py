@@ -49,15 +49,17 @@ VALUES = Bindings(
 
 
 class Facts(NamedTuple):
-    """By their paths, a stage's scaled prims, and the attributes that each authors."""
+    """A stage's units, its scaled prims, and the attributes that each prim authors."""
 
+    metre: float
+    kilogram: float
     scaled: frozenset[str]
     authored: Mapping[str, frozenset[str]]
 
 
 def facts(path: Path, variants: Mapping[str, str]) -> Facts:
     """This is for a process of its own."""
-    from pxr import Usd, UsdGeom
+    from pxr import Usd, UsdGeom, UsdPhysics
 
     stage = Usd.Stage.Open(str(path))
     stage.SetEditTarget(stage.GetSessionLayer())
@@ -71,7 +73,8 @@ def facts(path: Path, variants: Mapping[str, str]) -> Facts:
         axes = np.array(poses.GetLocalToWorldTransform(prim))[:3, :3]
         if not np.allclose(spatial.norms(axes), 1, atol=1e-5):
             scaled.add(name)
-    return Facts(frozenset(scaled), authored)
+    units = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
+    return Facts(*units, frozenset(scaled), authored)
 
 
 def _prim(source: Source | None) -> str:
@@ -86,7 +89,6 @@ def _line(attribute: str, values: ArrayLike) -> str:
 class Adviser:
     def __init__(self, description: Description) -> None:
         self.mechanism, variants = description.mechanism, description.choices.get("variants", {})
-        self.units = description.units
         self.stage: Facts = isolated.call(
             f"{__name__}:facts", description.path, variants, limits=_LIMITS
         )
@@ -98,7 +100,7 @@ class Adviser:
 
     def inertia(self, body: Body, inertia: Inertia) -> Iterator[str]:
         self._require_unscaled(body.name)
-        metre, kilogram = self.units.metre, self.units.kilogram
+        metre, kilogram = self.stage.metre, self.stage.kilogram
         moments, axes = principal(inertia.tensor)
         yield _line("physics:mass", inertia.mass / kilogram)
         yield _line("physics:centerOfMass", inertia.com / metre)
@@ -115,7 +117,7 @@ class Adviser:
         ends = (seat.parent, seat.parent_from_child @ in_child), (seat.child, in_child)
         for number, (body, pose) in enumerate(ends):
             yield f"physics:body{number} is {body}"
-            yield _line(f"physics:localPos{number}", pose[:3, 3] / self.units.metre)
+            yield _line(f"physics:localPos{number}", pose[:3, 3] / self.stage.metre)
             yield _line(f"physics:localRot{number}", spatial.quaternion_of(pose[:3, :3]))
 
     def value(self, part: Part, field: str) -> Iterator[str]:
@@ -136,7 +138,7 @@ class Adviser:
 
     def _unit(self, attribute: str, slides: bool) -> float:
         """Its unit in SI. Angles are in degrees, but MuJoCo's own attributes are as in MuJoCo."""
-        metre, kilogram = self.units.metre, self.units.kilogram
+        metre, kilogram = self.stage.metre, self.stage.kilogram
         step = metre if slides else math.radians(1)
         force = kilogram * metre if slides else kilogram * metre**2
         if attribute.startswith("mjc:"):
@@ -149,10 +151,10 @@ class Adviser:
 
     def shape(self, body: Body, geom: Geom, pose: Array, size: Numbers) -> Iterator[str]:
         self._require_unscaled(body.name)
-        sizes = np.array(size) / self.units.metre
+        sizes = np.array(size) / self.stage.metre
         prim = {"box": "Cube", "ellipsoid": "Sphere"}.get(geom.type, geom.type.capitalize())
         yield f"a {prim} with PhysicsCollisionAPI, directly under {body.name}"
-        yield _line("xformOp:translate", pose[:3, 3] / self.units.metre)
+        yield _line("xformOp:translate", pose[:3, 3] / self.stage.metre)
         yield _line("xformOp:orient", spatial.quaternion_of(pose[:3, :3]))
         if geom.type in ("box", "ellipsoid"):
             yield "size = 2" if geom.type == "box" else "radius = 1"

@@ -30,6 +30,7 @@ class Colliders:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.skeleton, self.assets = draft, draft.skeleton, Assets(draft)
         self.geoms = draft.mechanism.geoms
+        self.reshaped_bodies: set[int] = set()
 
     def reshape(self, step: Reshaping) -> None:
         old, element = self.geoms[step.ref.number], self.draft.part(step.ref)
@@ -129,6 +130,7 @@ class Colliders:
                 geom, link_from_frame if old_pose is None else old_pose
             )
         pose = spatial.inverse(link_from_frame) @ link_from_geom
+        self.reshaped_bodies.add(body)
         if stated(element, "fromto"):
             self._put_ends(element, pose, size, length)
             return
@@ -166,6 +168,7 @@ class Colliders:
             self.draft.put(element, "conaffinity", "0")
         else:
             element.getparent().remove(element)
+            self.reshaped_bodies.add(owners[geom.id])
 
     def filter(self, step: Filtering) -> None:
         """An <exclude> holds for two whole bodies, so all their geoms must be wanted alike."""

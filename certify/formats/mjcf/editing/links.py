@@ -64,12 +64,11 @@ def weigh(draft: Draft, step: Weighing) -> None:
         _put_inertia(draft, element, body, inertia)
 
 
-def write_out(draft: Draft, link: int) -> None:
-    """State the inertia of each of a link's bodies that takes it from geoms."""
-    for number, body in enumerate(draft.mechanism.bodies):
-        if body.link == link and body.inertia and is_inferred(draft, number):
-            element = draft.numbered("body", number)
-            _put_inertia(draft, element, number, _possible(body.inertia, draft.slack))
+def write_out(draft: Draft, body: int) -> None:
+    """State a body's inertia, if it comes from its geoms."""
+    inertia = draft.mechanism.bodies[body].inertia
+    if body and inertia and is_inferred(draft, body):
+        _put_inertia(draft, draft.numbered("body", body), body, _possible(inertia, draft.slack))
 
 
 def is_inferred(draft: Draft, body: int) -> bool:

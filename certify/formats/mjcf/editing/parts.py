@@ -6,6 +6,7 @@ from lxml import etree
 
 from certify.core.model.part import Part, Ref
 from certify.core.model.parts import Actuator, Equality, Tendon
+from certify.core.model.quantities import Numbers
 from certify.formats.bindings import Binding
 from certify.formats.compiled import UNNAMED
 from certify.formats.edit import Removal, Replacement, Setting, UnwritableError, after
@@ -54,21 +55,24 @@ def _put(draft: Draft, element: Element, binding: Binding, old: Part, new: Part)
         _stop_inheriting(element)
     if binding.switch:
         _put_limit(draft, element, binding, name, new)
-    elif value is not None and binding.value(old) is not None:
+    elif value is not None and (before := binding.value(old)) is not None:
         # A value that did not apply before is written only once the default proves wrong.
         element.attrib.pop("springdamper", None)
-        if binding.is_angle and new.type == "hinge" and not isinstance(value, str):
-            value = tuple(draft.angles(value))
-        draft.put(element, name, _padded(value, stated(element, name), binding))
+        if not isinstance(value, str) and not isinstance(before, str):
+            value = _fitted(value, before, len((stated(element, name) or "").split()))
+            if binding.is_angle and new.type == "hinge":
+                value = tuple(draft.angles(value))
+        draft.put(element, name, value)
 
 
-def _padded(
-    value: str | tuple[float, ...], old: str | None, binding: Binding
-) -> str | tuple[float, ...]:
-    """A default's higher terms would stay, if fewer were written."""
-    if isinstance(value, str) or binding.unstated is None or old is None:
-        return value
-    return value + (0.0,) * (len(old.split()) - len(value))
+def _fitted(new: Numbers, old: Numbers, written: int) -> Numbers:
+    """As many numbers as are written now, or as it takes. The rest stay as they are."""
+    count = max(len(new), len(old))
+    new, old = (numbers + (0.0,) * (count - len(numbers)) for numbers in (new, old))
+    if not written:
+        return new
+    changed = [place + 1 for place in range(count) if new[place] != old[place]]
+    return new[: max([written, *changed])]
 
 
 def _put_limit(draft: Draft, element: Element, binding: Binding, name: str, part: Part) -> None:

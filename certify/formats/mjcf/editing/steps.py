@@ -15,6 +15,7 @@ from certify.formats.edit import (
     Filtering,
     Placing,
     Removal,
+    Reordering,
     Replacement,
     Reshaping,
     Setting,
@@ -26,7 +27,7 @@ from certify.formats.edit import (
 )
 from certify.formats.editor import Edited
 from certify.formats.mjcf.defaults import stated
-from certify.formats.mjcf.editing import links, loads, options, parts
+from certify.formats.mjcf.editing import links, loads, options, order, parts
 from certify.formats.mjcf.editing.colliders import Colliders
 from certify.formats.mjcf.editing.draft import Draft
 
@@ -35,9 +36,13 @@ def edited(description: Description, edit: Edit) -> Edited:
     draft = Draft(description, edit)
     postponed = tuple(step for step in edit.steps if _is_derived(draft, step))
     draft.edit = replace(edit, steps=[step for step in edit.steps if step not in postponed])
+    for reordering in edit.of(Reordering):
+        with draft.refused.of(reordering):
+            order.reorder(draft, reordering)
     _place_joints(draft)
-    _edit_colliders(draft)
-    _weigh_links(draft, {step.link for step in postponed if isinstance(step, Weighing)})
+    reshaped_bodies = _edit_colliders(draft)
+    left_to_geoms = {step.link for step in postponed if isinstance(step, Weighing)}
+    _weigh_links(draft, reshaped_bodies, left_to_geoms)
     _set_options(draft)
     _edit_parts(draft)
     return Edited(draft.patches(), draft.refused, postponed)
@@ -91,7 +96,8 @@ def _place_joints(draft: Draft) -> None:
             links.place(draft, body, placings)
 
 
-def _edit_colliders(draft: Draft) -> None:
+def _edit_colliders(draft: Draft) -> set[int]:
+    """Returns the bodies whose shapes changed."""
     colliders = Colliders(draft)
     for step in draft.edit.steps:
         with draft.refused.of(step):
@@ -106,13 +112,15 @@ def _edit_colliders(draft: Draft) -> None:
             with draft.refused.of(step):
                 _require_unused(draft, step.ref)
                 colliders.remove(step)
+    return colliders.reshaped_bodies
 
 
-def _weigh_links(draft: Draft, left_to_geoms: set[int]) -> None:
-    """A link whose geoms change keeps its inertia, unless that was asked to change too."""
-    for link in sorted(_reshaped_links(draft) - left_to_geoms):
-        with draft.refused.of():
-            links.write_out(draft, link)
+def _weigh_links(draft: Draft, reshaped_bodies: set[int], left_to_geoms: set[int]) -> None:
+    """A body whose geoms change keeps its inertia, unless that was asked to change too."""
+    for body in sorted(reshaped_bodies):
+        if draft.mechanism.bodies[body].link not in left_to_geoms:
+            with draft.refused.of():
+                links.write_out(draft, body)
     for step in draft.edit.of(Weighing):
         with draft.refused.of(step):
             links.weigh(draft, step)
