@@ -65,6 +65,11 @@ def test_standing_still_is_not_called_walking():
     assert run(policy="still.onnx", command=(0, 0, 0)).headline.startswith("STANDS")
 
 
+def test_a_walk_far_from_its_command_is_not_called_walking():
+    follows = [run(command=(speed, 0, 0)).follows_command for speed in (0.1, 0.4, 0.9)]
+    assert follows == [False, True, False]
+
+
 def test_an_action_that_is_no_number_is_a_fall():
     result = run(policy=walking.write_linear("nan.onnx", np.full((47, 12), np.nan)))
     assert "not a number" in result.headline
@@ -185,7 +190,8 @@ def test_an_action_may_set_velocities_and_torques():
     ]
     runner = walker(layout=LAYOUT | {"action": action})
     data = mujoco.MjData(runner.model)
-    data.qpos[7:], data.ctrl = list(walking.POSE.values()), runner._actions.controls(np.ones(12))
+    data.qpos[7:] = list(walking.POSE.values())
+    runner._actions.apply(np.ones(13), data.ctrl)
     mujoco.mj_forward(runner.model, data)
     gains = [*walking.listed(walking.STIFFNESS, JOINTS[:10]), walking.DAMPING[JOINTS[10]], 1]
     assert data.qfrc_actuator[6:] == pytest.approx(np.multiply(gains, list(walking.SCALE.values())))
@@ -250,6 +256,7 @@ def without(key):
         (without("action_scale"), "lacks the action scale"),
         (without("period"), "lacks the control period"),
         (LAYOUT | {"default_pose": 0}, r"puts FR_calf_joint at 0, but dog.xml limits it"),
+        (json.loads(json.dumps(LAYOUT).replace("true", "false")), '"relative": true'),
         (LAYOUT | {"period": 20}, "The period is in seconds"),
         (LAYOUT | {"observation": LAYOUT["observation"][1:]}, "takes 47 .* has 44 entries"),
         (LAYOUT | {"observation": [{"term": "Untouched", "size": 47}]}, "does not say what"),

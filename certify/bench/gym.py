@@ -142,4 +142,4 @@ def _loaded(policy: str) -> Policy:
             function.reset()
         return function
     run = networks.load(policy).start(networks.NO_LAYOUT)
-    return lambda observation: run(observation.astype(np.float32))
+    return lambda observation: run(observation).copy()

@@ -97,9 +97,12 @@ def exported(
         not_run = trial.reason_not_to_run(a) if run else "that was switched off"
         if not_run is None:
             on_a = trial.tried(network, a, robot_a, a.command or COMMAND, "--trained-on")
-            trial.require_walking(on_a, _ADVICE_ON_A)
+            # A slow walk betrays a mistake in a layout that was written by hand. With a framework's
+            # own configuration, it only tells of the policy or the robot.
+            is_by_hand = any(layout_file.states_the_interface(x) for x in documents)
+            trial.require_walking(on_a, _ADVICE_ON_A, must_follow=is_by_hand)
             on_b = trial.tried(network_b, b, robot_b, trial.command_on_b(a, source), "--robot")
-            trial.require_walking(on_b, _ADVICE_ON_B if on_a.walks else _ADVICE_ON_A)
+            trial.require_walking(on_b, _ADVICE_ON_B if on_a.walks is not None else _ADVICE_ON_A)
             runs = on_a, on_b
 
         texts = rewriting.rewritten(documents, rewriting.Move(source, a, b, str(output), robot_b))

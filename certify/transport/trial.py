@@ -141,8 +141,9 @@ def _walker(network: Network, layout: PolicyLayout, description: Description) ->
     return Walker(staged(description), network, runnable(layout, description))
 
 
-def require_walking(outcome: Outcome, advice: str) -> None:
-    if outcome.walks is not None and not (outcome.walks and outcome.walks.follows_command):
+def require_walking(outcome: Outcome, advice: str, must_follow: bool = False) -> None:
+    walks = outcome.walks
+    if walks is not None and (walks.falls or (must_follow and not walks.follows_command)):
         raise FailedRunError(
             f"{outcome}\nThat is on {outcome.robot}. {advice}\nNothing was written. To export it"
             " as it is, add --no-run."

@@ -52,6 +52,11 @@ def fits(document: Entry) -> bool:
     return isinstance(document.value, dict) and bool(_KEYS & document.value.keys())
 
 
+def states_the_interface(document: Entry) -> bool:
+    """Whether it is a layout with terms or a pose, and does not only add a gain or the like."""
+    return bool(document["observation"] or document["action"] or document["default_pose"])
+
+
 def stated_in(document: Entry, context: Context) -> Context:
     """With what this file tells the reader of a framework's configuration."""
     files.validate(document.value, document.path, "layout-v2")

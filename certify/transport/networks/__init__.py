@@ -16,7 +16,7 @@ from certify.errors import FileError
 from certify.files import PathLike
 from certify.transport.policy_layout import PolicyLayout
 
-#: From one observation in single precision to one action. It keeps any memory between calls.
+#: From one observation to one action, which the next call may overwrite. It keeps any memory.
 Act = Callable[[NDArray[Any]], NDArray[Any]]
 
 ONNX, TORCHSCRIPT = "onnx_network", "torchscript"

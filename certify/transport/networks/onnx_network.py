@@ -42,7 +42,7 @@ def load(path: Path) -> OnnxNetwork:
     try:
         model = onnx.load_from_string(files.read_bytes(path, files.MAX_ASSET_BYTES))
     except DecodeError as error:
-        raise FileError(path, "is not a network in ONNX.") from error
+        raise FileError(path, "is not a policy in ONNX.") from error
     return OnnxNetwork(model, [path, *_take_in_weights(model, path)])
 
 
@@ -111,7 +111,7 @@ class OnnxNetwork:
                 model.SerializeToString(), options, ["CPUExecutionProvider"]
             )
         except FAULTS as error:
-            raise FileError(paths[0], f"is not a network in ONNX: {last_line(error)}") from error
+            raise FileError(paths[0], f"is not a policy in ONNX: {last_line(error)}") from error
         needed = {port.name for port in self.session.get_inputs()}
         self.inputs = [port for port in model.graph.input if port.name in needed]
         self.outputs = list(model.graph.output)
@@ -152,29 +152,55 @@ class OnnxNetwork:
                     f"has the input {port.name!r}, which is neither the observation nor a memory."
                     ' If it is the observation, say so in a --config file: {"input": "NAME"}.',
                 )
-        feed = {port.name: zeros_for(port) for port in self.inputs}
-        name, type_ = observed.name, feed[observed.name].dtype
-        shape = [1] * (feed[name].ndim - 1) + [-1]
-        batch = feed[name].shape[0] if feed[name].ndim > 1 else 1
-        if width_of(observed) and feed[name].ndim > 1:
-            shape = [1, *feed[name].shape[1:]]
-        wanted, run = [action.name, *memory.values()], self.run
-
-        def act(observation: NDArray[Any]) -> NDArray[Any]:
-            feed[name] = observation.reshape(shape).astype(type_, copy=False)
-            if batch > 1:
-                feed[name] = feed[name].repeat(batch, axis=0)
-            results = run(wanted, feed)
-            if memory:
-                feed.update(zip(memory, results[1:], strict=True))
-            return results[0].reshape(batch, -1)[0]
-
-        return act
+        return _Bound(self, observed, action.name, memory)
 
     def sizes(self, layout: PolicyLayout, observed: int) -> tuple[int, int]:
         takes, gives = (width_of(port) for port in self.ports(layout))
         takes = takes or observed
         return takes, gives or len(self.start(layout)(np.zeros(takes, dtype=np.float32)))
+
+
+class _Bound:
+    """Calls a session on arrays that stay in place, which is faster than handing them over."""
+
+    def __init__(
+        self, network: OnnxNetwork, observed: Any, action: str, memory: dict[str, str]
+    ) -> None:
+        self._network, self._observed, self._memory = network, observed, memory
+        self._wanted = [action, *memory.values()]
+        self._binding: Any = None
+
+    def __call__(self, observation: NDArray[Any]) -> NDArray[Any]:
+        try:
+            if self._binding is None:
+                self._bind(len(observation))
+            self._seen[:] = observation
+            self._network.session.run_with_iobinding(self._binding)
+        except (*FAULTS, RuntimeError) as error:
+            raise FileError(self._network.paths[0], f"cannot be run: {last_line(error)}") from error
+        for kept, new in self._feedback:
+            kept[...] = new
+        return self._action
+
+    def _bind(self, size: int) -> None:
+        """One plain run shows the outputs' shapes. Each row of a batch gets the observation."""
+        feed = {port.name: zeros_for(port) for port in self._network.inputs}
+        blank = feed[self._observed.name]
+        if width_of(self._observed) is None:
+            shape = blank.shape[:-1] if blank.ndim else (1,)
+            blank = feed[self._observed.name] = np.zeros((*shape, size), blank.dtype)
+        results = dict(zip(self._wanted, self._network.run(self._wanted, feed), strict=True))
+        self._binding, self._arrays = self._network.session.io_binding(), (feed, results)
+        for arrays, bind in (
+            (feed, self._binding.bind_input),
+            (results, self._binding.bind_output),
+        ):
+            for name, array in arrays.items():
+                bind(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+        batch = len(blank) if blank.ndim > 1 else 1
+        self._seen = blank.reshape(batch, -1)
+        self._action: NDArray[Any] = results[self._wanted[0]].reshape(batch, -1)[0]
+        self._feedback = [(feed[name], results[output]) for name, output in self._memory.items()]
 
 
 def _chosen(ports: Sequence[Any], name: str | None, role: str) -> Any:

@@ -96,7 +96,7 @@ class TorchNetwork:
 
         def call(observation: NDArray[Any]) -> Any:
             try:
-                result = forward(torch.from_numpy(observation[None]), *state)
+                result = forward(torch.from_numpy(observation[None].astype(np.float32)), *state)
             except FAULTS as error:
                 entries = f"{len(observation)} observation entries"
                 cause = f"cannot be run on the layout's {entries}: {last_line(error)}"

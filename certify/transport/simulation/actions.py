@@ -78,15 +78,17 @@ class Actions:
         self._target_clip = _bounds(layout.target_clip, list(targets))
         self._scale = np.array([layout.action_scale[name] for name in targets])
         self._offset = np.array([offset for _, offset in targets.values()])
-        self._gain = self._matrix * self._scale
-        self._rest = self._matrix @ self._offset + self._constant
+        rest = self._matrix @ self._offset + self._constant
+        self._unclipped = np.column_stack([self._matrix * self._scale, rest])
 
-    def controls(self, action: Array) -> Array:
+    def apply(self, action_and_one: Array, ctrl: Array) -> None:
+        """Fill in `ctrl`. The 1 after the action lets a single product add the constants."""
         if self._target_clip is None:
-            return self._gain.dot(action) + self._rest
+            self._unclipped.dot(action_and_one, ctrl)
+            return
         low, high = self._target_clip
-        target = np.minimum(np.maximum(self._offset + self._scale * action, low), high)
-        return self._matrix.dot(target) + self._constant
+        target = np.minimum(np.maximum(self._offset + self._scale * action_and_one[:-1], low), high)
+        ctrl[:] = self._matrix.dot(target) + self._constant
 
 
 def _bounds(bounds: Bounds, joints: Sequence[str]) -> tuple[Array, Array] | None:

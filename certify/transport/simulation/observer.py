@@ -34,8 +34,9 @@ class Features:
         self.size = 0
         self.qpos, self.qvel = self.take(model.nq), self.take(model.nv)
         self.rotation, self.velocity = self.take(9), self.take(3)
-        self.action, self.command = self.take(actions), self.take(3)
-        self.one, self.floor = self.take(1).start, self.take(1).start
+        self.action, self.one = self.take(actions), self.take(1).start
+        self.action_and_one = slice(self.action.start, self.one + 1)
+        self.command, self.floor = self.take(3), self.take(1).start
         joint = parts.free_joint(model)
         if joint is None:
             raise CertifyError("The model's base has no free joint.")
@@ -43,7 +44,6 @@ class Features:
         velocity = self.qvel.start + int(model.jnt_dofadr[joint])
         self.height = position + 2
         self.quaternion = slice(position + 3, position + 7)
-        self.world_velocity = slice(velocity, velocity + 3)
         self.spin = slice(velocity + 3, velocity + 6)
         self.upward = slice(self.rotation.stop - 3, self.rotation.stop)
 
@@ -88,6 +88,7 @@ class Observer:
         width = len(self.matrix)
         picks = [places[id(term)] + (self.oldest - age) * width for term, age in aged]
         self.picks = np.concatenate(picks)
+        self.is_one_frame = np.array_equal(self.picks, np.arange(width)) and not self.oldest
 
     def _blank(self, count: int) -> Array:
         return np.zeros((count, self.features.size))

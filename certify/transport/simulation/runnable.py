@@ -202,6 +202,13 @@ def _check_joints(layout: PolicyLayout, known: dict[str, float]) -> None:
                 raise UnknownNameError("joint", name, list(known))
     relative = [term for term in terms if isinstance(term, JointPositions) and term.relative]
     counted_from = dict.fromkeys(name for term in relative for name in layout.joints_of(term))
+    sets_positions = any(isinstance(term, JointPositions) for term in layout.action)
+    if sets_positions and not relative and not layout.action_offset:
+        raise CertifyError(
+            "No term of the layout counts from the default pose, as nearly every policy's do. Mark"
+            ' those terms with "relative": true, and give the default_pose. If the action really is'
+            ' an absolute position, say so with "action_offset": 0.'
+        )
     if unposed := [name for name in counted_from if name not in layout.default_pose]:
         raise _lacking(f"the default pose of {some(unposed, 3)}", '"default_pose": {"JOINT": 0}')
     if unscaled := [name for name in layout.driven if name not in layout.action_scale]:

@@ -17,8 +17,8 @@ from certify.report.wording import counted, some
 from certify.transport.simulation import parts
 from certify.transport.simulation.stage import SUPPLIED
 
-#: These hold a joint that the policy does not drive. They are Unitree's gains for a waist.
-HOLDING_STIFFNESS, HOLDING_DAMPING = 300.0, 3.0
+#: It holds a joint that the policy does not drive, as Menagerie's servos hold the G1's waist.
+_HOLDING_STIFFNESS = 500.0
 
 #: An actuator that gives way to another is put into this group, which is switched off.
 _SILENT_GROUP = 30
@@ -107,7 +107,7 @@ def fitted(model: mujoco.MjModel, drives: Mapping[str, Drive]) -> Fitted:
         is_unpowered = has_actuators and names[actuator].startswith(SUPPLIED)
         if drive.target is None and not has_gains and (is_unpowered or joint in followers):
             continue
-        gains = _gains(drive, present if has_servo else None)
+        gains = _gains(drive, present if has_servo else None, _holding_gains(model, joint))
         if gains is None:
             lacking.append(joint)
             continue
@@ -145,10 +145,19 @@ def _law_of_servo(control: int, present: Affine, drive: Drive) -> Law:
     return Law(control, slope, intercept)
 
 
-def _gains(drive: Drive, servo: Affine | None) -> tuple[float, float] | None:
+def _holding_gains(model: mujoco.MjModel, joint: str) -> tuple[float, float]:
+    """Critically damped, and no stiffer than the time step can follow on a light link."""
+    inertia = float(model.dof_M0[model.joint(joint).dofadr[0]])
+    stiffness = min(_HOLDING_STIFFNESS, inertia / (2 * model.opt.timestep) ** 2)
+    return stiffness, 2 * math.sqrt(stiffness * inertia)
+
+
+def _gains(
+    drive: Drive, servo: Affine | None, holding: tuple[float, float]
+) -> tuple[float, float] | None:
     """The stiffness and the damping, or None if one that is needed is stated nowhere."""
     fallbacks: dict[Quantity | None, tuple[float | None, float | None]] = {
-        None: (HOLDING_STIFFNESS, HOLDING_DAMPING),
+        None: holding,
         "position": (None, None),
         "velocity": (0.0, None),
         "torque": (0.0, 0.0),
@@ -210,8 +219,7 @@ def _described(configured: list[str], held: list[str]) -> list[str]:
     if configured:
         lines.append(f"{counted(len(configured), 'servo')} with the configuration's gains")
     if held:
-        gains = f"stiffness {HOLDING_STIFFNESS:g}, damping {HOLDING_DAMPING:g}"
-        lines.append(f"{counted(len(held), 'servo')} ({gains}) to hold the other joints")
+        lines.append(f"{counted(len(held), 'stiff servo')} to hold the other joints still")
     return lines
 
 

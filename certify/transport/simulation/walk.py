@@ -14,9 +14,9 @@ from certify.spatial import Array
 COMMAND, SECONDS = (0.5, 0.0, 0.0), 10.0
 AXES, UNITS = ("forward", "sideways", "yaw"), ("m/s", "m/s", "rad/s")
 
-#: A robot follows its command if it reaches this share of it. The published policies that we ran
-#: reach 0.7 or more.
-_FOLLOWING = 0.25
+#: A robot follows its command if it settles between these shares of it. The published policies
+#: that we ran reach 0.66 to 1, and the two G1s still reach 0.55 with their default pose left out.
+_FOLLOWING = (0.6, 1.6)
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Walk:
         seconds: How long it lasted.
         fall: How the robot fell, such as `tipped over`; None if it stayed up.
         velocity: The means of forward speed, sideways speed and rate of yaw, in the base's frame.
+        settled: The same means over the second half, once the robot has gathered speed.
         error: The root mean square of each one's gap from the command.
         score: How far it got in the commanded direction, in metres, or in radians for a turn on
             the spot. With a command of zero, it is the seconds that it stayed up.
@@ -73,6 +74,7 @@ class Walk:
     seconds: float
     fall: str | None
     velocity: tuple[float, ...]
+    settled: tuple[float, ...]
     error: tuple[float, ...]
     score: float
     trajectory: Trajectory | None = None
@@ -95,7 +97,9 @@ class Walk:
         mean = after_steps.mean(axis=0)
         error = np.sqrt(np.square(after_steps - task.command).mean(axis=0))
         score = seconds * float(mean @ task.direction) if any(task.command) else seconds
-        return Walk(seconds, fall, tuple(mean.tolist()), tuple(error.tolist()), score, trajectory)
+        settled = after_steps[len(after_steps) // 2 :].mean(axis=0)
+        means = [tuple(values.tolist()) for values in (mean, settled, error)]
+        return Walk(seconds, fall, means[0], means[1], means[2], score, trajectory)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +130,9 @@ class Walks:
     @property
     def follows_command(self) -> bool:
         direction = self.task.direction
-        return bool(direction @ self.velocity >= _FOLLOWING * (direction @ self.task.command))
+        reached = direction @ np.mean([walk.settled for walk in self.walks], axis=0)
+        low, high = np.multiply(_FOLLOWING, direction @ self.task.command)
+        return bool(not self.falls and low <= reached <= high)
 
     @property
     def headline(self) -> str:

@@ -95,25 +95,27 @@ class Walker:
         """
         model, observer, actions = self.model, self._observer, self._actions
         at, width, oldest = observer.features, len(observer.matrix), observer.oldest
-        frames = np.zeros((len(log) + oldest, width), dtype=np.float32)
-        recent, zero = frames.reshape(-1), np.zeros(len(self.layout.driven))
+        frames = np.zeros((len(log) + oldest, width))
+        recent = frames.reshape(-1)
         act = None if self.policy is None else networks.load(self.policy).start(self.layout)
         qpos, qvel, ctrl = data.qpos, data.qvel, data.ctrl
-        ctrl[:] = actions.controls(zero)
+        actions.apply(log[0, at.action_and_one], ctrl)
         servos.start_filters(model, data)
         mujoco.mj_forward(model, data)
+        free = parts.free_joint(model)
+        quaternion = qpos[model.jnt_qposadr[free] + 3 :][:4]
+        world_velocity = qvel[model.jnt_dofadr[free] :][:3]
         centre = data.subtree_com[parts.base_body(model)]
         lowest = floor + _LEAST_HEIGHT * (centre[2] - floor)
         up, rotation = self._root_from_travel[:, 2].copy(), np.zeros((3, 3))
-        flat_rotation, last = rotation.reshape(-1), len(log) - 1
+        flat_rotation, upward, last = rotation.reshape(-1), rotation[2], len(log) - 1
         for step, row in enumerate(log):
             if data.time < (step - 1e-3) * self.period:  # MuJoCo has reset the state.
                 return step - 1, "made the simulation unstable"
-            row[at.qpos], row[at.qvel] = qpos, qvel
-            mujoco.mju_quat2Mat(flat_rotation, row[at.quaternion])
-            row[at.rotation] = flat_rotation
-            row[at.velocity] = row[at.world_velocity].dot(rotation)
-            if row[at.upward].dot(up) < _LEAST_UPRIGHTNESS:
+            mujoco.mju_quat2Mat(flat_rotation, quaternion)
+            row[at.qpos], row[at.qvel], row[at.rotation] = qpos, qvel, flat_rotation
+            row[at.velocity] = world_velocity.dot(rotation)
+            if upward.dot(up) < _LEAST_UPRIGHTNESS:
                 return step, "tipped over"
             if centre[2] < lowest:
                 return step, "collapsed"
@@ -123,18 +125,20 @@ class Walker:
                 row[place] = rotation.dot(in_root.dot(row[: in_root.shape[1]]))
             if observer.torques:
                 row[observer.torques] = data.qfrc_actuator
-            frame = observer.matrix.dot(row)
+            seen = observer.matrix.dot(row)
             if observer.is_clipped:
-                frame = np.minimum(np.maximum(frame, observer.low), observer.high)
-            frames[step + oldest] = frame
-            if step == 0:
-                frames[:oldest] = frame
-            action = log[step + 1, at.action]
-            if act is not None:
-                action[:] = act(recent[step * width :].take(observer.picks))
-            if actions.clip is not None:
-                np.minimum(np.maximum(action, actions.clip[0]), actions.clip[1], out=action)
-            ctrl[:] = actions.controls(action)
+                seen = np.minimum(np.maximum(seen, observer.low), observer.high)
+            if not observer.is_one_frame:
+                frames[step + oldest] = seen
+                if step == 0:
+                    frames[:oldest] = seen
+                seen = recent[step * width :].take(observer.picks)
+            action = log[step + 1, at.action_and_one]
+            if act is not None and actions.clip is None:
+                action[:-1] = act(seen)
+            elif act is not None and actions.clip is not None:
+                action[:-1] = np.minimum(np.maximum(act(seen), actions.clip[0]), actions.clip[1])
+            actions.apply(action, ctrl)
             mujoco.mj_step(model, data, self.substeps)
         return last, None
 
