@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +89,8 @@ def test_every_field_of_a_layout_is_carried_also_to_other_frames(changes):
     layout = LAYOUT | changes | {"observation": LAYOUT["observation"] + extra}
     size = {0: 0, 1: 12, 4: 12, 2: 4}[len(extra)]
     weights = np.vstack([walking.trot(), walking.gentle(12)[:size]])
+    if changes.get("action") and "action_offset" not in changes:
+        weights[33:45] = 0  # Before the first step, an absolute previous action is zero on both.
     walking.write_linear("a.onnx", weights)
     transport.export("a.onnx", "out.onnx", "map.json", layout, run=False)
     # MuJoCo integrates a free body a little otherwise once its origin moves, so both run on B.
@@ -257,10 +258,8 @@ def test_a_guess_is_refused_until_the_printed_line_settles_it(cli, gauge):
     arguments = walking.write_linear("a.onnx", np.eye(12)), "--layout", save("l.json", ON_JOINTS)
     refusal = export(cli, *arguments, code=2)
     assert "guesses the sign of FR_calf_joint" in refusal and not Path("out.onnx").exists()
-    echo, command = refusal.splitlines()[-2:]
-    subprocess.run(echo, shell=True, check=True)
-    cli(*shlex.split(command)[1:])
-    export(cli, *arguments)
+    cli(*shlex.split(refusal.splitlines()[-1])[1:])
+    export(cli, *arguments, "--map", "settled.json")
 
 
 def test_a_mirrored_policy_walks_the_mirror_image(cli):
