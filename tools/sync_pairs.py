@@ -37,8 +37,9 @@ def synced(a, b, folder):
         for difference in result.report.differences
         if difference.quantity not in {left.what for left in unstatable}
     }
-    is_decided = result.report.verdict != "undecided"
-    is_basic, is_whole = is_decided and not differing & set(BASIC), is_decided and not differing
+    is_basic, is_whole = not differing & set(BASIC), not differing
+    if result.report.verdict == "undecided":
+        is_basic, is_whole = bool(certify.check(a, out, only=BASIC)), False
     changed = sum(line[:1] in "+-" for line in result.diff.splitlines()[2:])
     words = [
         f"{len(before.findings)} findings, {changed} diff lines, {result.report.verdict}",

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import NamedTuple, Unpack
 from certify import files, outputs
 from certify.core.model.layers import LAYERS
 from certify.edit import advice, mending
+from certify.edit.diffs import unified
 from certify.edit.drafting import Drafted
 from certify.edit.editors import editor_of, is_writable
 from certify.edit.mending import Choice, Topic
@@ -179,10 +178,12 @@ class _Job:
         if texts:
             choice = choice.after_renumbering()
         left = _left(report, choice, mended.reasons)
-        diff = "".join(_diff(self.b, path, text) for path, text in texts.items())
+        changed = [path for path in self.b.files.paths if path.resolve() in texts]
+        diff = "".join(unified(x, text_of(self.b, x), texts[x.resolve()]) for x in changed)
         written = [] if output is None else [output]
         if in_place and texts:
-            written = self._save_in_place(texts)
+            self._save_in_place(texts)
+            written = changed
         return Sync(report, diff, tuple(written), (*extras, *left), (), tuple(self.before.guesses))
 
     def _saved_as(self, drafted: Drafted, output: Path) -> Description:
@@ -197,14 +198,13 @@ class _Job:
         files.write_atomically(output, text)
         return saved
 
-    def _save_in_place(self, texts: dict[Path, bytes]) -> list[Path]:
+    def _save_in_place(self, texts: dict[Path, bytes]) -> None:
         for path in self.a.files.paths:
             if path.resolve() in texts:
                 raise FileError(path, "would change, but A reads it too. Write a new file with -o.")
         for scene in scenes_of(self.b, texts, self.settings):
             load(scene.path, self.settings, disk=Drafts(texts))  # It may name a removed part.
         files.replace_together(texts)
-        return [Path(os.path.relpath(path)) for path in texts]
 
 
 def _name(difference: Difference) -> str:
@@ -225,14 +225,3 @@ def _left(report: Report, choice: Choice, reasons: Mapping[Topic, str]) -> list[
     if isinstance(report, Undecided):
         return [Left("the comparison", (), report.reason)]
     return [Left(what, tuple(names), reason) for (what, reason), names in parts.items()]
-
-
-def _diff(description: Description, path: Path, new: bytes) -> str:
-    """For `patch -p0` or `git apply -p0`, from the working folder."""
-    as_named = next(x for x in description.files.paths if x.resolve() == path)
-    name = os.fsencode(Path(os.path.relpath(path)).as_posix())
-    old_lines, new_lines = text_of(description, as_named).splitlines(True), new.splitlines(True)
-    lines = difflib.diff_bytes(difflib.unified_diff, old_lines, new_lines, name, name)
-    ending = b"\n\\ No newline at end of file\n"
-    text = b"".join(line if line.endswith(b"\n") else line + ending for line in lines)
-    return text.decode(errors="replace")
