@@ -75,7 +75,8 @@ def outcome(seed, robot=None):
         a, b = pair_of(seed, robot, Path(name))
         result = certify.sync(a, b, in_place=True)
         if not result:
-            return "incomplete", "; ".join(f"{left.what}: {left.reason}" for left in result.left)
+            reasons = [f"{left.what}: {left.reason}" for left in result.left]
+            return "incomplete", "; ".join(reasons) or result.report.reason
         if not (result.report and certify.check(a, b)):
             return "wrong", result.report.verdict
         return "synced" if result.diff else "unchanged", ""

@@ -14,7 +14,7 @@ from certify import outputs
 from certify.cli import common
 from certify.cli.common import FILE, say
 from certify.report import terminal
-from certify.report.model import Equivalent
+from certify.report.model import Equivalent, Undecided
 from certify.report.wording import counted, some
 
 if TYPE_CHECKING:
@@ -108,6 +108,8 @@ def _show(result: Sync, is_preview: bool) -> None:
     for what, parts, reason in result.left:
         where = f" of {some(parts)}" if parts else ""
         say(f"  not written  {what}{where}: {reason}", aside)
+    if isinstance(report, Undecided):
+        say(f"  reason       {report.reason}.", aside)
     for letter, joints in zip("AB", result.extra_joints, strict=True):
         if joints:
             say(f"  left alone   only {letter} has the joints {some(joints)}", aside)
@@ -130,7 +132,7 @@ def _headline(result: Sync, is_preview: bool) -> str:
         return f"Nothing {'to change' if result else 'was changed'}. {state}"
     if is_preview:
         return f"Nothing was written; use -o or --in-place. With this edit, {state}"
-    return f"{'Synced' if result else 'Synced in part'}. {state}"
+    return f"{'Synced in part' if result.left else 'Synced'}. {state}"
 
 
 COMMANDS = [sync]

@@ -28,6 +28,7 @@ from certify.formats.edit import Edit, Reordering
 from certify.formats.format import Settings
 from certify.formats.load import reloaded
 from certify.formats.pairing import Loaded, paired
+from certify.verdict import accounting
 from certify.verdict.deciding import problem_of
 from certify.verdict.findings.unknowns import why_unknowable
 from certify.verdict.request import Request
@@ -74,7 +75,8 @@ class Choice:
     def covers(self, alignment: Alignment, failure: Finding) -> bool:
         topic = Topic.of(alignment, failure)
         is_named = topic in self.topics or topic._replace(field="") in self.topics
-        return is_named or failure.gap.layer in self.layers
+        layer = failure.gap.layer
+        return is_named or bool({layer, alignment.charged_to.get(layer)} & set(self.layers))
 
     def after_renumbering(self) -> Choice:
         """A part that only B has, and that goes by its number, cannot be told again."""
@@ -158,9 +160,14 @@ def taken_from(
 
 
 def chosen(alignment: Alignment, choice: Choice, tolerance: float) -> list[Finding]:
-    failures = audit(alignment.pair, tolerance).failures
-    known = [failure for failure in failures if not why_unknowable(alignment.pair, failure)]
-    return [failure for failure in known if choice.covers(alignment, failure)]
+    """A value that was not read is no value to take, or to overwrite."""
+    pair = alignment.pair
+    return [
+        failure
+        for failure in audit(pair, tolerance).failures
+        if choice.covers(alignment, failure)
+        if not (why_unknowable(pair, failure) or accounting.why_unread_hides(pair, failure))
+    ]
 
 
 def _next_edit(

@@ -41,7 +41,9 @@ class Left(NamedTuple):
 
 @dataclass(frozen=True)
 class Sync:
-    """What `certify.sync` returns. It is true if everything that was asked for could be written.
+    """What `certify.sync` returns.
+
+    It is true if the edit holds all that was asked for, and the files could be compared in full.
 
     Attributes:
         report: That of a check of A against B as edited. If it is `Equivalent` and the edit was
@@ -72,7 +74,7 @@ class Sync:
         return in_a, in_b
 
     def __bool__(self) -> bool:
-        return not self.left and not self.advice
+        return not (self.left or self.advice or isinstance(self.report, Undecided))
 
     def to_json(self) -> Json:
         """The report, with the rest under `sync`, as in `schemas/sync-v1.json`."""
@@ -151,7 +153,7 @@ class _Job:
     ) -> Sync:
         alignment, tolerance = self.before.alignment, self.request.tolerance
         if alignment is None or (isinstance(self.before, Undecided) and not self.before.joints):
-            return Sync(self.before, left=(Left("everything", (), "no map was found"),))
+            return Sync(self.before)
         asked = [x for number in numbers or () for x in self.before.finding(number)]
         if numbers is not None:
             choice = Choice.of(alignment, [x for entry in asked for x in entry.failures])
@@ -222,6 +224,4 @@ def _left(report: Report, choice: Choice, reasons: Mapping[Topic, str]) -> list[
                 reason = reasons.get(Topic.of(alignment, failure), "no edit of B was found for it")
                 what = failure.gap.quantity if failure.gap.layer != "inertia" else "inertia"
                 parts.setdefault((what, reason), {})[_name(difference)] = None
-    if isinstance(report, Undecided):
-        return [Left("the comparison", (), report.reason)]
     return [Left(what, tuple(names), reason) for (what, reason), names in parts.items()]
