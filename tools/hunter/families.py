@@ -13,11 +13,12 @@ import certify
 from certify.formats.load import load
 from hunter import readings
 
-FAMILY = 25
+FAMILY = 50
 TRIES = 10
 
-#: For one pair in this many, our reading of B is also held against the judge's.
-READ_EVERY = 4
+#: For one SDFormat pair in this many, our reading of B is also held against the judge's. A USD
+#: stage has its second reader in every check, and Newton departs from USD's rules too often.
+READ_EVERY = 8
 
 JUDGES = {"usd": "newton_judge", "sdf": "sdformat_judge"}
 
@@ -117,7 +118,7 @@ def case(format_, seed, folder):
     row = {"verdict": verdict, "edited": [edit.subject for edit in last]}
     if fault:
         shared, last = hunt.shrunk(text, shared, last, lambda a, b: hunt.tried(a, b)[1])
-    elif seed % READ_EVERY == 0 and (quantity := hunt.misread(path_b)):
+    elif format_ == "sdf" and seed % READ_EVERY == 0 and (quantity := hunt.misread(path_b)):
         fault = f"the judge reads B's {quantity} otherwise"
         shared, last = hunt.shrunk(text, shared, last, lambda _, b: hunt.misread(b))
     if fault:

@@ -6,6 +6,7 @@ import newton
 import newton_usd_schemas  # noqa: F401  It registers the schemas.
 import numpy as np
 from newton.usd import SchemaResolverNewton, SchemaResolverPhysx
+from pxr import Usd, UsdGeom, UsdPhysics
 
 from certify import spatial
 from certify.core.model.link import Inertia
@@ -37,21 +38,35 @@ OF_SHAPES += ("material_ka", "material_mu", "material_restitution", "material_mu
 OF_SHAPES += ("material_mu_rolling",)
 
 
+def _opened(path):
+    """The stage, unless it has something that Newton is known to read against USD's rules."""
+    stage = Usd.Stage.Open(str(path))
+    units = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
+    if units != (1, 1):
+        raise RefusedError("it converts no units")
+    scenes = [UsdPhysics.Scene(prim) for prim in stage.Traverse() if prim.IsA(UsdPhysics.Scene)]
+    if any(-np.inf < scene.GetGravityMagnitudeAttr().Get() < 0 for scene in scenes):
+        raise RefusedError("it does not take a negative gravity for the default")
+    return stage
+
+
 def read(path):
-    builder = newton.ModelBuilder()
+    stage, builder = _opened(path), newton.ModelBuilder()
     builder.balance_inertia = False
     resolvers = [SchemaResolverNewton(), SchemaResolverPhysx()]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             builder.add_usd(
-                str(path),
+                stage,
                 schema_resolvers=resolvers,
                 load_visual_shapes=False,
                 skip_mesh_approximation=True,
             )
     except Exception as error:  # Its importer has no errors of its own.
         raise RefusedError(str(error)) from error
+    if len(set(builder.joint_label)) < builder.joint_count:
+        raise RefusedError("it loads a joint twice, as it does under two articulation roots")
     reading = Reading(Assembly(), {})
     _add_bodies(builder, reading)
     _add_shapes(builder, reading)

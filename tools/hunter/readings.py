@@ -3,6 +3,7 @@
 The kernel compares them, so this tests our readers and not the kernel. `hunt.py mjcf` tests that.
 """
 
+import pickle
 import pkgutil
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from certify.align.exact import exact
+from certify.core.gauge.witness import LinkMap, PartMap, Witness
 from certify.core.kernel.judge import judge
+from certify.core.model.invariants import first_differing
 from certify.core.model.layers import LAYERS, Feature, Layer
+from certify.core.model.mechanism import PART_KINDS
+from certify.core.model.part import Ref
 from certify.formats import isolated
 from certify.formats.assembly.building import described
 from certify.formats.assembly.parts import Assembly
@@ -52,12 +57,26 @@ def proved_map(a, b, layers=LAYERS, tolerance=TOLERANCE):
     """The map that the kernel proves, if any. Only the oracles could then stop a certificate."""
     loaded = paired(a, b, Settings())
     problem = problem_of(loaded, Request.of(layers, tolerance))
+    if first_differing(problem.a, problem.b, problem.layers, tolerance):
+        return None
+    as_written = _as_written(problem.a, problem.b)
+    judgement = judge(problem.a, problem.b, as_written, problem.layers, tolerance)
+    if not judgement.failures:  # Most pairs are settled by now, which spares the search.
+        return judgement.gauge
     attempt = exact(problem)
     if not (attempt and attempt.holds):
         return None
     witness = attempt.pair.witness
-    judgement = judge(problem.a, problem.b, witness, problem.layers, tolerance)
-    return judgement.gauge if judgement.proof else None
+    return judge(problem.a, problem.b, witness, problem.layers, tolerance).gauge
+
+
+def _as_written(a, b):
+    """The witness that pairs everything in the order of the files, and changes no convention."""
+    witness = Witness({n: LinkMap(n, np.eye(4)) for n in range(min(len(a.links), len(b.links)))})
+    for kind in PART_KINDS:
+        count = min(len(a.parts(kind)), len(b.parts(kind)))
+        witness.parts.update({Ref(kind, n): PartMap(n) for n in range(count)})
+    return witness
 
 
 def kernel_accepts(a, b, layers=LAYERS, tolerance=TOLERANCE):
@@ -99,6 +118,8 @@ def misreading(robot, reading, layers):
 
 def fault(first, second, paths):
     """What tells two readings apart."""
+    if pickle.dumps(first) == pickle.dumps(second):
+        return None
     for name in sorted(first.others | second.others):
         a, b = (np.sort(np.abs(side.others.get(name, []))) for side in (first, second))
         if a.shape != b.shape or not np.allclose(a, b, rtol=LARGE, atol=1e-7, equal_nan=True):
