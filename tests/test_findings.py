@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -165,6 +166,67 @@ def test_an_effort_quotes_what_bounds_it(drive, quote):
     (found,) = certify.check("a.urdf", "b.xml", only=["actuation"]).differences
     assert found.value_b == [-2, 2] and found.source_b == "b.xml:2"
     assert found.quote_b.startswith(quote)
+
+
+@pytest.mark.parametrize("is_disguised", [False, True])
+@pytest.mark.parametrize(
+    ("new", "how"), [('pos="0 0 .12"', "moved 20 mm"), ('pos="0 0 .1" euler=".3 0 0"', "turned")]
+)
+def test_a_welded_body_that_moved_is_one_finding_at_its_own_line(edited, new, how, is_disguised):
+    tool = (
+        '\n<body name="tool" pos="0 0 .1" euler="0 0 0">\n<geom size=".01" pos="0 .05 0"/>'
+        '\n<inertial pos="0 .02 .1" mass=".5" diaginertia=".01 .02 .025"/></body>'
+        '\n<geom size=".02" pos="0 .1 0"/><geom size=".03" pos=".1 0 .1"/>'
+    )
+    a = edited(chain("plain.xml", ["", ""]), "</body>", f"{tool}</body>", to="a.xml")
+    b = edited(a, 'pos="0 0 .1" euler="0 0 0"', new)
+    if is_disguised:
+        certify.rewrite(b, b := "disguised.xml", seed=2)
+    (found,) = certify.check(a, b).differences
+    assert found.source_a == "a.xml:4" and f"the welded tool is {how}" in found.hint
+
+
+def test_a_damping_ratio_follows_the_inertia(edited):
+    servo = '<actuator><position joint="j0" kp="9" dampratio="1"/></actuator></mujoco>'
+    a = edited(chain("plain.xml", ["", ""]), "</mujoco>", servo, to="a.xml")
+    (found,) = certify.check(a, edited(a, 'mass="2"', 'mass="3"')).differences
+    assert [follower.quantity for follower in found.consequences] == ["bias"]
+    both = edited(a, 'mass="2"', 'mass="3"', 'dampratio="1"', 'dampratio="2"')
+    assert len(certify.check(a, both).differences) == 2
+
+
+def test_sdformat_is_quoted_and_a_zero_that_it_writes_is_stated(edited):
+    a = edited(CASES / "sdf_locked_hinge/a.urdf", "<axis", '<dynamics damping="2"/><axis')
+    b = edited(CASES / "sdf_locked_hinge/b.sdf", "<dynamics>", "<dynamics><damping>0</damping>")
+    found = certify.check(a, b).differences[1]
+    assert (found.source_b, found.quote_b) == ("edited.sdf:35", "<damping>0</damping>")
+    assert found.unstated is None
+
+
+def test_a_xacro_is_quoted_as_its_source_writes_it(edited):
+    pytest.importorskip("xacro")
+    plain = CASES / "ranges_negated/a.urdf"
+    head = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">'
+    macro = f'{head}<xacro:property name="load" value="0.3"/>'
+    b = edited(plain, '<robot name="r">', macro, 'value="0.5"', 'value="${2 * load}"', to="b.xacro")
+    (found,) = certify.check(plain, b, xacro=True).differences
+    assert (found.value_b, found.source_b) == (0.6, "b.xacro:12")
+    assert found.quote_b == 'value="${2 * load}"'
+
+
+def test_a_diff_ends_with_commands_that_read_the_pair_as_it_did(cli):
+    Path("my arm.xml").write_text(Path("arm_changed.xml").read_text())
+    why, sync = printed(cli, "arm.xml", "my arm.xml", "--only", "limits").splitlines()[-2:]
+    assert shlex.split(why) == ["certify", "why", "arm.xml", "my arm.xml"]
+    assert "range" in cli(*shlex.split(sync)[1:]).stdout and sync.endswith("--only limits")
+
+
+def test_the_example_is_not_of_a_servo_that_was_left_out(edited):
+    servo = '<actuator><position joint="pan" kp="5000"/></actuator></mujoco>'
+    a, b = (CASES / "mass_hides_centre" / name for name in ("a.urdf", "b.xml"))
+    plain = certify.check(a, b, only=["inertia"]).counterexample
+    driven = certify.check(a, edited(b, "</mujoco>", servo), only=["inertia"]).counterexample
+    assert driven["b"] == plain["b"] and driven["valueB"] == pytest.approx(plain["valueB"])
 
 
 def test_what_both_files_state_comes_before_what_only_one_does(edited):

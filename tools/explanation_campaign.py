@@ -3,8 +3,9 @@
 python tools/explanation_campaign.py runs/explanations.jsonl --pairs 2000 --data ../shared
 
 Each pair has one to four attributes edited. It is `exact` if the lines that its findings give in
-the original file are those lines and no others. It is `restored` if `certify.sync` then makes the
-disguised file equivalent to the original. Run it again to resume.
+the original file are those lines and no others. A disguise can hide which of two twin legs was edited,
+so pairs whose findings give `as few` lines are counted too. A pair is `restored` if taking all its
+findings, as `certify.sync` does, makes it equivalent. Run it again to resume.
 """
 
 import time
@@ -19,6 +20,7 @@ from soundness import logs, text_edits
 
 import certify
 from certify.align.exact import exact
+from certify.edit.mending import Choice, mended
 from certify.formats.change import KINDS, random_change
 from certify.formats.format import URDF, Settings
 from certify.formats.load import load
@@ -32,6 +34,8 @@ REQUEST = replace(Request(), counterexample=False)
 
 #: TALOS's actuators are in a file of their own, which includes the robot's text.
 ROBOTS = [name.replace("talos_position", "talos") for name in (*published.MJCF, *published.URDF)]
+
+KEYS = ("exact", "as few", "restored", "error")
 
 original = cache(load)
 
@@ -47,6 +51,15 @@ def disguised(description, seed, path):
     writer = urdf_rewriting if description.format == URDF else mjcf_rewriting
     path.write_text(writer.rewritten(description, change, path.parent)[0])
     return load(path)
+
+
+def is_restored(loaded, report):
+    """Take every finding as `certify.sync` does, and judge the result without the oracles."""
+    failures = [failure for found in report.differences for failure in found.failures]
+    choice = Choice.of(report.alignment, failures)
+    job = mended(loaded.a, loaded.b, report.alignment, choice, REQUEST, Settings(), loaded)
+    attempt = exact(problem_of(paired(loaded.a, job.drafted.description, Settings()), REQUEST))
+    return bool(attempt and attempt.holds)
 
 
 def is_felt(robot, edit):
@@ -83,7 +96,8 @@ def case(seed, folder, robots, with_sync):
     edits = drawn_edits(robot, np.random.default_rng([seed, 26]))
     path = Path(folder, f"b{robot.path.suffix}")
     twin = disguised(edited(robot, edits), seed, path)
-    report = compare(paired(robot, twin, Settings()), REQUEST)
+    loaded = paired(robot, twin, Settings())
+    report = compare(loaded, REQUEST)
     pointed, lines = lines_pointed_at(report), {edit.line for edit in edits}
     row = {
         "robot": robot.path.name,
@@ -92,9 +106,10 @@ def case(seed, folder, robots, with_sync):
         "missed": [str(edit) for edit in edits if edit.line not in pointed],
         "blamed": sorted(pointed - lines),
         "exact": pointed == lines,
+        "as few": 0 < len(pointed) <= len(lines),
     }
     if with_sync:
-        row["restored"] = bool(certify.sync(robot.path, path).report)
+        row["restored"] = is_restored(loaded, report)
     return row | {"seconds": round(time.process_time() - started, 2)}
 
 
@@ -110,7 +125,7 @@ def main():
         if not (row.get("exact") and row.get("restored", True)):
             print(seed, {key: row[key] for key in row if key not in ("edits", "seconds")})
     rows = list(found.values())
-    counts = Counter(key for row in rows for key in ("exact", "restored", "error") if row.get(key))
+    counts = Counter(key for row in rows for key in KEYS if row.get(key))
     counts["both"] = sum(bool(row.get("exact") and row.get("restored")) for row in rows)
     seconds = sum(row.get("seconds", 0) for row in rows)
     print(f"{len(rows)} pairs in {seconds:.0f} CPU seconds:", dict(counts))

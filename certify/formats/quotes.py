@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 from certify.core.model.part import Ref, Source
-from certify.formats.xml import Element
 
 _LONGEST = 160
 
@@ -17,7 +16,7 @@ class Place(NamedTuple):
     Attributes:
         ref: A part or a `link` of the description's mechanism, or one of its `body` entries.
         aspect: As in a `Gap`. An axis or a position also has `joint`, for where the joint is within
-            its link, and `frame`, for where that link is.
+            its link, and `frame`, for where that link is. A size has `first`, for its first number.
     """
 
     ref: Ref
@@ -31,10 +30,10 @@ class Quote(NamedTuple):
     text: str
 
 
-def attributes(element: Element, names: Iterable[str]) -> str:
-    """Those of the attributes that it has."""
-    present = [name for name in dict.fromkeys(names) if name in element.attrib]
-    return shortened(" ".join(f'{name}="{element.get(name).strip()}"' for name in present))
+def attributes(stated: Mapping[str, str], names: Iterable[str]) -> str:
+    """Those of the attributes that an element states."""
+    present = [name for name in dict.fromkeys(names) if name in stated]
+    return shortened(" ".join(f'{name}="{stated[name].strip()}"' for name in present))
 
 
 def shortened(text: str) -> str:

@@ -14,6 +14,7 @@ from certify.formats.mjcf.bindings import BINDINGS, TURNS
 from certify.formats.mjcf.defaults import stated, with_defaults
 from certify.formats.quotes import Place, Quote, attributes
 from certify.formats.xml import Element
+from certify.numerals import numbers_in
 
 _ROTATION = ("quat", *TURNS)
 
@@ -32,8 +33,10 @@ _PATHS = {
 
 def quotes(description: Description, place: Place) -> Iterator[Quote]:
     robot, kind = description.mechanism, place.ref.kind
-    if kind in ("options", "link"):  # Of a link as a whole, only gravity is stated.
+    if kind == "options":
         return _of_options(description, place)
+    if kind == "link":
+        return _of_gravity(description, place) if place.field == "gravity" else iter(())
     name = robot.bodies[place.ref.number].name if kind == "body" else robot[place.ref].name
     element = element_of(description, "body" if kind == "load" else kind, name)
     if element is None:
@@ -55,11 +58,11 @@ def _stated(description: Description, element: Element, names: Iterable[str]) ->
     """Each of the attributes, from the element itself or from the nearest default that has it."""
     wanted = list(names)
     for holder in with_defaults(element):
-        if text := attributes(holder, wanted):
+        if text := attributes(holder.attrib, wanted):
             above = holder.getparent()
             if above.tag == "default":
                 text += f" in the default {above.get('class', 'main')}"
-            yield Quote(description.places[holder].source, text)
+            yield Quote(description.source_of(holder), text)
         overridden = set(holder.attrib)
         if not overridden.isdisjoint(_ROTATION):
             overridden.update(_ROTATION)
@@ -70,6 +73,8 @@ def _of_bindings(description: Description, element: Element, place: Place) -> It
     by_element: dict[Element, list[str]] = {}
     for binding in BINDINGS.of(place.ref.kind, place.field):
         names = [binding.attribute.format(place.key), *binding.rivals]
+        if place.aspect == "first":
+            names = [binding.attribute]
         if place.field == "gain" and element.tag not in ("velocity", "damper"):
             names = [name for name in names if name != "kv"]
         if binding.switch and stated(element, binding.switch) == "false":
@@ -82,30 +87,37 @@ def _of_bindings(description: Description, element: Element, place: Place) -> It
         if holder is element:
             yield from _stated(description, holder, names)
         else:
-            yield Quote(description.places[holder].source, attributes(holder, names))
+            yield Quote(description.source_of(holder), attributes(holder.attrib, names))
 
 
 def _of_options(description: Description, place: Place) -> Iterator[Quote]:
     """The last <option> that states a setting prevails. A vector's key ends in its component."""
-    name = str(place.key or place.field).split()[0]
+    name = str(place.key or place.field).partition(" ")[0]
     path = "option/flag" if place.field == "flags" else "option"
     for element in reversed(description.root.findall(path)):
         if name in element.attrib:
-            yield Quote(description.places[element].source, attributes(element, [name]))
+            yield Quote(description.source_of(element), attributes(element.attrib, [name]))
             return
+
+
+def _of_gravity(description: Description, place: Place) -> Iterator[Quote]:
+    """Which way is down for the robot: gravity's vector, and how the robot is mounted."""
+    yield from _of_options(description, place)
+    for body in description.root.xpath("worldbody/body[.//joint]"):
+        yield Quote(description.source_of(body), attributes(body.attrib, _ROTATION))
 
 
 def _of_placing(description: Description, element: Element, place: Place) -> Iterator[Quote]:
     """A joint is placed by its body, by the frames around that, and by its own attributes."""
     body = element if element.tag == "body" else next(element.iterancestors("body"))
     is_turn = place.field == "axis"
-    if place.aspect == "joint":
+    if place.aspect == "joint" and element is not body:
         yield from _stated(description, element, ["axis" if is_turn else "pos"])
         return
     holder = body
     while holder is body or holder.tag == "frame":
-        text = attributes(holder, _ROTATION if is_turn else ["pos"])
-        yield Quote(description.places[holder].source, text)
+        text = attributes(holder.attrib, _ROTATION if is_turn else ["pos"])
+        yield Quote(description.source_of(holder), text)
         holder = holder.getparent()
     if element is not body:
         is_slide = stated(element, "type") == "slide"
@@ -121,20 +133,21 @@ def _of_inertia(description: Description, body: Element, field: str) -> Iterator
         return
     if inertial is None:
         for geom in body.iterchildren("geom"):
-            yield from _stated(description, geom, ["mass", "density"])
+            stating = _stated(description, geom, ["mass", "density"])
+            yield from (quote for quote in stating if any(numbers_in(quote.text)))
         return
     bindings = BINDINGS.of("link", field)
     names = [name for binding in bindings for name in (binding.attribute, *binding.rivals)]
-    yield Quote(description.places[inertial].source, attributes(inertial, names))
+    yield Quote(description.source_of(inertial), attributes(inertial.attrib, names))
 
 
 def _of_mesh(description: Description, geom: Element) -> Iterator[Quote]:
     for mesh in description.root.iterfind("asset/mesh"):
         if _mesh_name(mesh) == stated(geom, "mesh"):
             file = mesh.get("file", "").rpartition("/")[2]  # The reader has made its path absolute.
-            words = [f'file="{file}"'] if file else [attributes(mesh, ["name"])]
-            words.append(attributes(mesh, ["scale"]))
-            yield Quote(description.places[mesh].source, " ".join(words).strip())
+            words = [f'file="{file}"'] if file else [attributes(mesh.attrib, ["name"])]
+            words.append(attributes(mesh.attrib, ["scale"]))
+            yield Quote(description.source_of(mesh), " ".join(words).strip())
             if "scale" not in mesh.attrib:
                 yield from _stated(description, mesh, ["scale"])
 
@@ -172,7 +185,7 @@ def _of_effort(
     for tendon in tendons:
         yield from _stated(description, tendon, ["actuatorfrcrange"])
         for term in tendon.xpath("joint[@joint=$name]", name=name):
-            yield Quote(description.places[term].source, attributes(term, ["coef"]))
+            yield Quote(description.source_of(term), attributes(term.attrib, ["coef"]))
     yield from _stated(description, joint, ["actuatorfrcrange"] if any(cap == effort) else [])
 
 
@@ -206,7 +219,7 @@ def setting(description: Description, name: str) -> Quote | None:
     """An attribute of <compiler>."""
     for element in description.root.findall(f"compiler[@{name}]")[-1:]:
         return Quote(
-            description.places[element].source, f"<compiler {attributes(element, [name])}>"
+            description.source_of(element), f"<compiler {attributes(element.attrib, [name])}>"
         )
     return None
 
@@ -218,6 +231,6 @@ def exclusion(description: Description, geoms: tuple[str, str]) -> Quote | None:
     bodies = {"world" if owner is None else owner.get("name") for owner in owners}
     for element in description.root.iterfind("contact/exclude"):
         if {element.get("body1"), element.get("body2")} == bodies:
-            text = f"<exclude {attributes(element, ['body1', 'body2'])}>"
-            return Quote(description.places[element].source, text)
+            text = f"<exclude {attributes(element.attrib, ['body1', 'body2'])}>"
+            return Quote(description.source_of(element), text)
     return None

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from certify.core.model.part import Source
 from certify.formats.bindings import Binding
 from certify.formats.description import Description
 from certify.formats.quotes import Place, Quote, attributes
 from certify.formats.urdf.bindings import BINDINGS
-from certify.formats.urdf.elements import tag_of
-from certify.formats.xml import Element
+from certify.formats.xml import Element, tag_of
 
 #: The attributes behind each aspect of a field, where only some of its bindings are.
 _OF_ASPECT = {
     "point": ("xyz",),
     "vectors": ("rpy",),
     "points": ("filename", "scale"),
+    "axes": ("rpy",),
     "moments": ("ixx", "ixy", "ixz", "iyy", "iyz", "izz"),
 }
 
@@ -40,6 +39,8 @@ def quotes(description: Description, place: Place) -> Iterator[Quote]:
             by_element.setdefault(element, []).extend((binding.attribute, *binding.rivals))
     for element, names in by_element.items():
         yield _quote(description, element, names)
+    if place.aspect == "axes":  # A tensor is turned by its products, too.
+        yield from quotes(description, place._replace(aspect="moments"))
 
 
 def _bindings(place: Place) -> list[Binding]:
@@ -54,11 +55,12 @@ def _bindings(place: Place) -> list[Binding]:
 
 
 def _quote(description: Description, element: Element, names: list[str]) -> Quote:
-    file = next(iter(description.origins.sources.values())).file
-    text = attributes(element, names)
+    """For a xacro file, as its source writes it."""
+    template = description.templates.get(element)
+    text = attributes(template.attributes if template else element.attrib, names)
     if text and element.tag == "axis":
         text = f"axis {text}"
-    return Quote(Source(file, element.sourceline or 0), text)
+    return Quote(description.source_of(element), text)
 
 
 def _owner(description: Description, place: Place) -> Element | None:

@@ -15,6 +15,7 @@ from certify.core.model.mechanism import Mechanism
 from certify.core.model.part import Ref
 from certify.core.model.parts import Coordinate
 from certify.core.model.quantities import UNSTATED, Value, numbers_of
+from certify.formats.quotes import Place
 from certify.verdict.findings.accidents import is_servo
 
 #: A field and its aspect, as a `Gap` gives them.
@@ -46,10 +47,14 @@ class Cause:
     Attributes:
         own: Failures of one part that belong together. The first names the cause.
         consequences: Failures that merely follow from those, on this part or on others.
+        hint: The edit, if it is known to lie elsewhere than the first failure does.
+        places: Where each file states what that edit changed.
     """
 
     own: list[Finding]
     consequences: list[Finding] = field(default_factory=list)
+    hint: str | None = None
+    places: tuple[Place, Place] | None = None
 
 
 def causes_of(pair: Comparison, failures: Sequence[Finding]) -> list[Cause]:

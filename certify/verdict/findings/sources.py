@@ -13,6 +13,7 @@ import numpy as np
 from certify.core.kernel.obligations import Finding
 from certify.core.model.layers import Layer
 from certify.core.model.part import Ref
+from certify.core.model.quantities import numbers_of
 from certify.formats.format import MJCF
 from certify.formats.mjcf import quoting as in_mjcf
 from certify.formats.quotes import Place, Quote
@@ -48,7 +49,7 @@ class Tracer:
     """Finds the lines behind one cause."""
 
     def __init__(self, sides: Sides, cause: Cause) -> None:
-        self.sides, self.first = sides, cause.own[0]
+        self.sides, self.cause, self.first = sides, cause, cause.own[0]
 
     def quotes(self, failure: Finding) -> Quotes:
         """What each file writes for one of the cause's own failures."""
@@ -67,7 +68,8 @@ class Tracer:
         if self._setting:
             return f"the compiler's setting {self._setting} differs"
         return (
-            next(self._of_readers(difference), None)
+            self.cause.hint
+            or next(self._of_readers(difference), None)
             or (self._culprits and self._culprits.hint)
             or accidents.hint(self.sides[0].pair, self.first)
             or _of_angles(difference)
@@ -88,24 +90,35 @@ class Tracer:
         return _joined(found_a, found_b), _joined(found_b, found_a)
 
     def _places(self, failure: Finding) -> tuple[Place | None, ...]:
-        gap = failure.gap
-        if culprits := self._culprits:
-            field, aspect = gap.field, gap.aspect
-            if culprits.fields and field not in culprits.fields:
-                if failure is not self.first:
-                    return None, None
-                field, aspect = culprits.fields[0], ""
-            bodies = (piece and Ref("body", piece.number) for piece in (culprits.a, culprits.b))
-            return tuple(body and Place(body, field, aspect=aspect) for body in bodies)
+        """None for a value that only follows from the first."""
+        gap, pair = failure.gap, self.sides[0].pair
+        if self.cause.places:
+            return self.cause.places if failure is self.first else (None, None)
+        if self._culprits:
+            return self._of_bodies(failure, self._culprits)
         aspect = gap.aspect
         if gap.field in ("parent_from_link", "axis"):
-            aspect = placings.what_moved(self.sides[0].pair, failure)
-        if aspect == "points":
-            aspect = accidents.what_differs_of_a_mesh(self.sides[0].pair, failure)
+            aspect = placings.what_moved(pair, failure)
+        elif aspect == "points":
+            aspect = accidents.what_differs_of_a_mesh(pair, failure)
+        elif gap.field == "size" and numbers_of(gap.a)[1:] == numbers_of(gap.b)[1:]:
+            aspect = "first"
         return tuple(
             ref and Place(side.view.as_read(ref), gap.field, gap.key, aspect)
             for side, ref in zip(self.sides, (failure.a, failure.b), strict=True)
         )
+
+    def _of_bodies(self, failure: Finding, culprits: welds.Culprits) -> tuple[Place | None, ...]:
+        """An inertia is quoted for what sets its two bodies apart."""
+        field, aspect = failure.gap.field, failure.gap.aspect
+        differing = dict(culprits.aspects)
+        if differing and field not in differing:
+            if failure is not self.first:
+                return None, None
+            field = next(iter(differing))
+        bodies = (piece and Ref("body", piece.number) for piece in (culprits.a, culprits.b))
+        aspect = differing.get(field, aspect)
+        return tuple(body and Place(body, field, aspect=aspect) for body in bodies)
 
     @cached_property
     def _setting(self) -> str | None:
@@ -142,7 +155,13 @@ def _differ(found: Quotes | list[Quote | None]) -> bool:
 
 def _candidates(side: Side, place: Place, failure: Finding) -> list[Quote]:
     if place.field != "collides":
-        return [_with_owner(side, place, quote) for quote in quotes(side.description, place)]
+        found = quotes(side.description, place)
+        if not found and (place.ref.kind, place.aspect) == (
+            "joint",
+            "frame",
+        ):  # The file turns no frame, so the axis says it.
+            found = quotes(side.description, place._replace(aspect="joint"))
+        return [_with_owner(side, place, quote) for quote in found]
     if side.description.format != MJCF:
         return []
     value = failure.gap.a if side.letter == "A" else failure.gap.b
@@ -153,7 +172,7 @@ def _candidates(side: Side, place: Place, failure: Finding) -> list[Quote]:
 
 def _with_owner(side: Side, place: Place, quote: Quote) -> Quote:
     """Of a link's several bodies, a quotation says which one it is about."""
-    if place.ref.kind != "body":
+    if place.ref.kind != "body" or place.aspect == "frame":
         return quote
     body = side.view.read.bodies[place.ref.number]
     if len(side.weighed_pieces(side.view.placing.links[body.link].b)) < 2:

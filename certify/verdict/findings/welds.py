@@ -23,12 +23,12 @@ class Culprits(NamedTuple):
     """The body of each side to quote, and what sets the two apart.
 
     Attributes:
-        fields: Which of `mass`, `com` and `tensor` differ between those two, if they alone differ.
+        aspects: Each field that differs between those two, with its aspect, if they alone differ.
     """
 
     a: Piece | None
     b: Piece | None
-    fields: tuple[str, ...] | None = None
+    aspects: tuple[tuple[str, str], ...] = ()
     hint: str | None = None
 
 
@@ -43,16 +43,40 @@ class _Link(NamedTuple):
 def culprits(sides: Sides, link_a: int, link_b: int) -> Culprits:
     pieces = sides[0].weighed_pieces(link_a), sides[1].weighed_pieces(link_b)
     heaviest = [next(iter(of_side), None) for of_side in pieces]
-    if max(map(len, pieces)) < 2:
-        return Culprits(heaviest[0], heaviest[1])
     length = sides[0].pair.length(link_a)
     odd = _without_counterpart(pieces[0], pieces[1], length)
     if len(odd[0]) == len(odd[1]) == 1:
-        fields = _differing(odd[0][0].inertia, odd[1][0].inertia, length)
-        return Culprits(odd[0][0], odd[1][0], fields)
+        a, b = odd[0][0].inertia, odd[1][0].inertia
+        of_tensor = "axes" if _has_moments_of(a, b) else "moments"
+        fields = _differing(a, b, length)
+        aspects = tuple((field, of_tensor if field == "tensor" else "") for field in fields)
+        return Culprits(odd[0][0], odd[1][0], aspects)
     links = [_Link(*of_side) for of_side in zip(sides, pieces, odd, strict=True)]
     hint = _left_out(links[0], links[1]) or _left_out(links[1], links[0])
     return Culprits(next(iter(odd[0]), heaviest[0]), next(iter(odd[1]), heaviest[1]), hint=hint)
+
+
+def moved_pieces(sides: Sides, link_a: int, link_b: int) -> list[tuple[Piece, Piece]]:
+    """The bodies that differ, with their counterparts, if each of them only has another pose."""
+    pieces_a, pieces_b = sides[0].weighed_pieces(link_a), sides[1].weighed_pieces(link_b)
+    odd_a, odd_b = _without_counterpart(pieces_a, pieces_b, sides[0].pair.length(link_a))
+    moved = []
+    for piece in odd_a:
+        alike = [other for other in odd_b if _is_moved(piece.inertia, other.inertia)]
+        if not alike:
+            return []
+        nearest = min(alike, key=lambda other: spatial.norm(other.inertia.com - piece.inertia.com))
+        odd_b = [other for other in odd_b if other is not nearest]
+        moved.append((piece, nearest))
+    return [] if odd_b else moved
+
+
+def _is_moved(a: Inertia, b: Inertia) -> bool:
+    return math.isclose(a.mass, b.mass, rel_tol=_SAME) and _has_moments_of(a, b)
+
+
+def _has_moments_of(a: Inertia, b: Inertia) -> bool:
+    return spatial.norm(a.principal[0] - b.principal[0]) <= _SAME * spatial.norm(a.tensor)
 
 
 def _without_counterpart(
