@@ -216,9 +216,9 @@ def test_a_xacro_is_quoted_as_its_source_writes_it(edited):
 
 def test_a_diff_ends_with_commands_that_read_the_pair_as_it_did(cli):
     Path("my arm.xml").write_text(Path("arm_changed.xml").read_text())
-    why, sync = printed(cli, "arm.xml", "my arm.xml", "--only", "limits").splitlines()[-2:]
+    why, sync = printed(cli, "arm.xml", "my arm.xml", "--only", "inertia,limits").splitlines()[-2:]
     assert shlex.split(why) == ["certify", "why", "arm.xml", "my arm.xml"]
-    assert "range" in cli(*shlex.split(sync)[1:]).stdout and sync.endswith("--only limits")
+    assert "range" in cli(*shlex.split(sync)[1:]).stdout and sync.endswith("--only inertia,limits")
 
 
 def test_the_example_is_not_of_a_servo_that_was_left_out(edited):

@@ -3,9 +3,9 @@
 python tools/explanation_campaign.py runs/explanations.jsonl --pairs 2000 --data ../shared
 
 Each pair has one to four attributes edited. It is `exact` if the lines that its findings give in
-the original file are those lines and no others. A disguise can hide which of two twin legs was edited,
-so pairs whose findings give `as few` lines are counted too. A pair is `restored` if taking all its
-findings, as `certify.sync` does, makes it equivalent. Run it again to resume.
+the original file are those lines and no others. A disguise can hide which of two twin legs was
+edited, so pairs whose findings give `as few` lines are counted too. A pair is `restored` if taking
+all its findings, as `certify.sync` does, makes it equivalent. Run it again to resume.
 """
 
 import time

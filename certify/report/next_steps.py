@@ -20,16 +20,24 @@ def lines(report: Report, choices: Mapping[str, Any]) -> Iterator[str]:
     """`choices` are the keywords that `certify.check` got."""
     if report.verdict != "different":
         return
-    given = {
-        name: value for name, value in choices.items() if value and value != _DEFAULTS.get(name)
-    }
+    yield "To learn which findings matter, and to make B agree with A:"
+    yield "  " + shlex.join(["certify", "why", *_pair(report, choices)])
+    yield "  " + shlex.join(sync_command(report, choices))
+
+
+def sync_command(report: Report, choices: Mapping[str, Any]) -> list[str]:
+    return ["certify", "sync", *_pair(report, choices), *_comparing(_given(choices))]
+
+
+def _given(choices: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: x for name, x in choices.items() if x and x != _DEFAULTS.get(name)}
+
+
+def _pair(report: Report, choices: Mapping[str, Any]) -> list[str]:
     paths = [
         f"./{side.path}" if side.path[0] == "-" else side.path for side in (report.a, report.b)
     ]
-    pair = [*paths, *_reading(given)]
-    yield "To learn which findings matter, and to make B agree with A:"
-    yield "  " + shlex.join(["certify", "why", *pair])
-    yield "  " + shlex.join(["certify", "sync", *pair, *_comparing(given)])
+    return [*paths, *_reading(_given(choices))]
 
 
 def _reading(given: Mapping[str, Any]) -> Iterator[str]:
