@@ -177,6 +177,14 @@ def test_whole_parts_and_settings_go_both_ways(edited, old, new):
     assert certify.sync("leg.xml", a, "back.xml").report
 
 
+def test_a_collider_that_a_sensor_names_can_go(edited):
+    sensor = '</actuator><sensor><contact geom1="sole" data="found"/></sensor>'
+    a = edited("leg.xml", '<geom name="sole" type="box" size="0.05 0.02 0.01"/>', "", to="a.xml")
+    b = edited("leg.xml", "</actuator>", sensor, to="b.xml")
+    assert certify.sync(a, b, in_place=True, only=["contact"]).report
+    assert 'contype="0" conaffinity="0"' in b.read_text()
+
+
 def test_includes_are_edited_in_place_and_spliced_into_a_new_file(cli, edited):
     Path("scene.xml").write_text('<mujoco>\n  <include file="leg.xml"/>\n</mujoco>\n')
     a = edited("leg.xml", 'mass="2"', 'mass="3"')

@@ -134,6 +134,9 @@ def expectation(
     frames = _new_frames(mechanism, links, edit)
     witness = Witness({index: LinkMap(index, frame) for index, frame in frames.items()})
     removed, kept = {step.ref for step in edit.of(Removal)}, {}
+    for ref, part in parts.items():
+        groups = {role: members - removed for role, members in part.groups.items()}
+        parts[ref] = part.changed(groups=groups)
     for kind in PART_KINDS:
         refs = [Ref(kind, number) for number in range(counts[kind])]
         refs.sort(key=removed.__contains__)  # The removed ones go last, and are then cut off.
