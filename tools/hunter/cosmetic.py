@@ -1,48 +1,104 @@
 """The values that may change while a robot stays equivalent, each with the reason.
 
-This list is kept apart from the readers' own, so that it can contradict them.
+This list is kept apart from the readers' lists, so that it can contradict them.
 """
 
 import re
 
 from lxml import etree
 
-_MOVED_AS_A_WHOLE = "a convention: it moves or names the robot as a whole"
+_WHOLE = "a convention: it moves the robot as a whole"
+_UNUSED = "nothing uses it"
+_SYMMETRIC = "it turns something that is round, or moves something that has no mass"
+_START = "the start pose"
+
+_BARE_ROOT = "/robot/link[not(@name = /robot/joint/child/@link)][not(inertial | collision)]"
+_ON_BARE_ROOT = f"/robot/joint[parent/@link = {_BARE_ROOT}/@name]"
+_ROUND_INERTIA = "inertia[@ixx = @iyy][@iyy = @izz][@ixy = 0][@ixz = 0][@iyz = 0]"
 
 #: By format and reason, XPath expressions for attributes, or for elements with all that they hold.
 _XML = {
     "urdf": {
-        "appearance": "//visual | //material",
-        "a name": "/robot/@name | //collision/@name | /robot/joint/@name",
+        "appearance": ["//visual", "//material"],
+        "a name": [
+            "/robot/@name | //collision/@name | /robot/joint/@name",
+            "//transmission/@name | //transmission/actuator/@name",
+        ],
+        "a place or a shape for planners": [
+            "/robot/frame | //self_filter | //self_collision_checking"
+        ],
+        "it says how to merge welded links, or where files are": [
+            "//@dont_collapse | //disableFixedJointLumping | //preserveFixedJoint",
+            "//mujoco/compiler/@meshdir | //mujoco/compiler/@discardvisual",
+        ],
+        "it reports forces and exerts none": ["//provideFeedback"],
+        "it stands where no parser looks": [
+            "/robot/link/origin | /robot/origin | /robot/geometry",
+        ],
+        _UNUSED: [
+            "/robot/joint[@type='fixed']/*[self::axis or self::limit or self::dynamics]",
+            "/robot/joint[@type='continuous']/limit/@*[name()='lower' or name()='upper']",
+            "/robot/joint[@type='fixed'][is-bare(string(child/@link))]/origin",
+        ],
+        _SYMMETRIC: [
+            "//inertial[mass/@value = 0]/origin",
+            f"//inertial[{_ROUND_INERTIA}]/origin/@rpy",
+            "//collision[geometry/sphere]/origin/@rpy",
+        ],
+        _WHOLE: [f"{_ON_BARE_ROOT}[count({_ON_BARE_ROOT}) = 1]/origin/@xyz"],
     },
     "sdf": {
-        "appearance": "//visual",
-        "a name": "/sdf/model/@name | //collision/@name | //joint/@name",
+        "appearance": ["//visual"],
+        "a name": ["/sdf/model/@name | //collision/@name | //joint/@name"],
+        "the format's version, which is tried by the other hunter": ["/sdf/@version"],
+        _UNUSED: [
+            "//frame[not(@name = //@relative_to or @name = //@attached_to)]",
+            "//joint[@type='fixed']/*[self::pose or self::axis]",
+            "//joint[@type='ball']/axis",
+            "//dynamics[not(spring_stiffness != 0)]/spring_reference",
+        ],
+        _WHOLE: ["/sdf/model/pose"],
     },
     "mjcf": {
-        "appearance": (
-            "//visual | //texture | //material | //light | //camera | //statistic"
-            " | //@rgba | //@material | //@group | //@width"
-        ),
-        "a name": "//@name | /mujoco/@model",
-        "the start pose": "//keyframe",
-        "data for users' own code": "//custom | //@user",
+        "appearance": [
+            "//visual | //texture | //material | //light | //camera | //statistic",
+            "//@rgba | //@material | //@group | //@width | //@texturedir",
+        ],
+        "a name": ["//@name | /mujoco/@model"],
+        _START: ["//keyframe"],
+        "data for users' code": ["//custom | //@user"],
     },
 }
 
 _USD = {
     "appearance": (
-        r"primvars:.*|inputs:.*|outputs:.*|info:.*|material:binding|ui:.*|extent|extentsHint"
-        r"|visibility|purpose|doubleSided|normals|subdivisionScheme"
+        r"(primvars|inputs|outputs|info|ui):.*|material:binding|extent|extentsHint|visibility"
+        r"|purpose|doubleSided|normals|subdivisionScheme|orientation|GeomModelAPI|mjc:group"
     ),
+    "the start state": r"state:.*|physics:(velocity|angularVelocity)|PhysicsJointStateAPI:.*",
 }
+
+
+def _is_bare(context, name):
+    """Whether a URDF link, and all that is welded below it, has no mass and no collider."""
+    root = context.context_node.getroottree()
+    links = root.xpath("/robot/link[@name = $name]", name=name)
+    if any(link.xpath("collision | inertial[not(mass/@value = 0)]") for link in links):
+        return False
+    return all(
+        joint.get("type") == "fixed" and _is_bare(context, joint.find("child").get("link"))
+        for joint in root.xpath("/robot/joint[parent/@link = $name]", name=name)
+    )
+
+
+_FUNCTIONS = {(None, "is-bare"): _is_bare}
 
 
 def in_xml(root, format_):
     """The reason for each listed value, by its element and its attribute, or "" for its text."""
     excuses = {}
-    for reason, expression in _XML[format_].items():
-        for found in root.xpath(expression):
+    for reason, expressions in _XML[format_].items():
+        for found in root.xpath(" | ".join(expressions), extensions=_FUNCTIONS):
             if isinstance(found, str):
                 excuses.setdefault((found.getparent(), found.attrname), reason)
                 continue
@@ -54,4 +110,23 @@ def in_xml(root, format_):
 
 def in_usd(prim, name):
     """The reason why a property or a schema of a prim is listed, if it is."""
+    if _is_only_seen(prim):
+        return "appearance"
     return next((why for why, names in _USD.items() if re.fullmatch(names, name)), None)
+
+
+def _is_only_seen(prim):
+    """Whether there is no physics on a prim, below it, or in a collider above it."""
+    from pxr import Usd
+
+    def schemas(holder):
+        return " ".join(holder.GetPrimTypeInfo().GetAppliedAPISchemas())
+
+    above = prim.GetParent()
+    while above:
+        if "CollisionAPI" in schemas(above):
+            return False
+        above = above.GetParent()
+    below = Usd.PrimRange(prim, Usd.TraverseInstanceProxies())
+    physics = re.compile("Physics|Physx|Newton|Mjc(?!Imageable|Site|Keyframe)")
+    return not any(physics.search(f"{x.GetTypeName()} {schemas(x)}") for x in below)
