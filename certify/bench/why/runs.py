@@ -1,0 +1,97 @@
+"""Run trials on all cores, each start once, and keep only their outcomes."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from certify.errors import CertifyError
+from certify.workers import Progress, WorkerDiedError, spread
+
+#: Trials hold a model each. The last few are kept, since more starts of them are often asked for.
+_KEPT_TRIALS = 4
+
+
+class Outcome(NamedTuple):
+    """`fall` says how the robot fell, or why it could not be run."""
+
+    score: float
+    fall: str | None = None
+
+
+#: One robot, ready to run from the start with a given seed.
+Trial = Callable[[int], Outcome]
+
+
+class _Job(NamedTuple):
+    key: Hashable
+    seed: int
+    trial: Trial
+
+
+def _perform(job: _Job) -> Outcome:
+    return job.trial(job.seed)
+
+
+class _Queue:
+    """An iterator that goes on when it is given more, so that one pool serves a whole search."""
+
+    def __init__(self) -> None:
+        self.waiting: deque[Callable[[], _Job]] = deque()
+
+    def __iter__(self) -> _Queue:
+        return self
+
+    def __next__(self) -> _Job:
+        if not self.waiting:
+            raise StopIteration
+        return self.waiting.popleft()()
+
+
+class Runs:
+    """Close it to end its workers.
+
+    Attributes:
+        expected: About how many runs the caller will ask for in all, for the progress bar.
+    """
+
+    def __init__(
+        self, seed: int, jobs: int | None, scheduler: str | None, progress: Progress | None
+    ) -> None:
+        self.seed, self.expected, self._progress = seed, 0, progress
+        self._outcomes: dict[tuple[Hashable, int], Outcome] = {}
+        self._trials: dict[Hashable, Trial] = {}
+        self._queue = _Queue()
+        self._finished: Iterator[tuple[_Job, Outcome | WorkerDiedError]]
+        self._finished = spread(_perform, self._queue, jobs, scheduler)
+
+    def __len__(self) -> int:
+        return len(self._outcomes)
+
+    def close(self) -> None:
+        self._finished.close()  # type: ignore[attr-defined]
+
+    def outcomes(
+        self, makers: Mapping[Hashable, Callable[[], Trial]], starts: int
+    ) -> dict[Hashable, list[Outcome]]:
+        """A key stands for one trial throughout, which is made only if some start is yet to run."""
+        seeds = range(self.seed, self.seed + starts)
+        missing = [(key, x) for key in makers for x in seeds if (key, x) not in self._outcomes]
+        self._queue.waiting.extend(partial(self._job, key, x, makers[key]) for key, x in missing)
+        total = max(self.expected, len(self) + len(missing))
+        for _ in missing:
+            job, outcome = next(self._finished)
+            if isinstance(outcome, WorkerDiedError):
+                raise CertifyError(f"A run could not be finished: {outcome}.")
+            self._outcomes[job.key, job.seed] = outcome
+            if self._progress:
+                self._progress(len(self), total)
+        return {key: [self._outcomes[key, seed] for seed in seeds] for key in makers}
+
+    def _job(self, key: Hashable, seed: int, make: Callable[[], Trial]) -> _Job:
+        self._trials[key] = self._trials.pop(key, None) or make()
+        if len(self._trials) > _KEPT_TRIALS:
+            del self._trials[next(iter(self._trials))]
+        return _Job(key, seed, self._trials[key])

@@ -1,0 +1,99 @@
+"""What only one side has, and no edit can give to the other. It is swapped by taking it away.
+
+That is extra joints, and what the other side's format cannot state.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import mujoco
+import numpy as np
+
+from certify.bench.why.pieces import Letter, Piece, Suspect, Value, side_with_extra_joints
+from certify.core.alignment import View
+from certify.core.model.layers import Feature, Layer
+from certify.formats.pairing import Loaded
+from certify.report.model import Report
+
+#: In kg m^2 or kg. No robot's forces move so much in a run. Unlike a weld, it keeps every number
+#: of the model, and unlike an equality it does not give way.
+_IMMOVABLE = 1e8
+
+_CONTACT_FIELDS = ("priority", "margin", "gap", "condim", "friction", "solref", "solimp")
+
+
+@dataclass(frozen=True, eq=False)
+class Surplus:
+    """`remove` takes it out of a model of that side, in place."""
+
+    side: Letter
+    suspect: Suspect
+    remove: Callable[[mujoco.MjModel], None]
+
+
+def surpluses(loaded: Loaded, report: Report, findings: Iterable[Suspect]) -> Iterator[Surplus]:
+    for suspect in findings:
+        difference = suspect.pieces[0].difference
+        if difference and report.alignment and (side := side_with_extra_joints(difference)):
+            view = report.alignment.a if side == "A" else report.alignment.b
+            yield Surplus(side, suspect, partial(hold_still, positions=held_positions(view)))
+    unstated = (
+        (Feature.SOLVER, Layer.OPTIONS, _reset_options),
+        (Feature.CONTACT_PARAMETERS, Layer.CONTACT, _reset_contacts),
+    )
+    for feature, layer, remove in unstated:
+        if feature not in loaded.unshared:
+            continue
+        side = "A" if feature in loaded.a.format.features else "B"
+        values = [Value("as in the file"), Value("MuJoCo's defaults")]
+        piece = Piece("", (), *(values if side == "A" else reversed(values)))
+        yield Surplus(side, Suspect(str(layer), feature.value, (piece,)), remove)
+
+
+def held_positions(view: View) -> dict[str, float]:
+    """Where the extra hinges and slides stand when the two robots line up."""
+    links = {index: view.read.links[index] for index in view.extra}
+    return {x.joint.name: view.held.get(n, x.ref) for n, x in links.items() if x.is_scalar}
+
+
+def hold_still(model: mujoco.MjModel, positions: Mapping[str, float]) -> None:
+    """These joints stay wherever a run starts them."""
+    freeze(model, [int(model.joint(name).dofadr[0]) for name in positions])
+
+
+def freeze(model: mujoco.MjModel, freedoms: list[int]) -> None:
+    scale_of_solver = model.stat.meaninertia
+    model.dof_armature[freedoms] = _IMMOVABLE
+    mujoco.mj_setConst(model, mujoco.MjData(model))
+    model.stat.meaninertia = scale_of_solver
+
+
+def _reset_options(model: mujoco.MjModel) -> None:
+    """But for gravity, which is compared, and for what a trial has set for its servos."""
+    option = model.opt
+    kept = {name: getattr(option, name) for name in ("timestep", "disableactuator")}
+    gravity = option.gravity.copy()
+    mujoco.mj_defaultOption(option)
+    option.gravity, option.integrator = gravity, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    for name, value in kept.items():
+        setattr(option, name, value)
+
+
+def _reset_contacts(model: mujoco.MjModel) -> None:
+    """As on a stage for a format without them: the robot's links do not touch each other."""
+    plain = mujoco.MjModel.from_xml_string(
+        '<mujoco><worldbody><geom size="1"/></worldbody></mujoco>'
+    )
+    for name in _CONTACT_FIELDS:
+        getattr(model, f"geom_{name}")[:] = getattr(plain, f"geom_{name}")[0]
+    collides = (model.geom_contype | model.geom_conaffinity) != 0
+    collides[model.pair_geom1] = collides[model.pair_geom2] = True
+    model.geom_contype[:] = collides
+    model.geom_conaffinity[:] = collides & (model.geom_bodyid == 0)
+    for name in ("contype", "conaffinity"):
+        by_body = getattr(model, f"body_{name}")
+        by_body[:] = 0
+        np.maximum.at(by_body, model.geom_bodyid, getattr(model, f"geom_{name}"))
