@@ -14,11 +14,11 @@ from certify.bench.why.shares import margin_of, share_of
 from certify.bench.why.walks import Walking
 from certify.spatial import Array
 
-#: A smaller part of A's score is no gap. For a policy, the same policy's distance varies by that
-#: much between floors and starting poses. For a function, the rounding of files does.
+#: A smaller part of A's score is no gap. A steady gait differs so little from start to start that
+#: any change would count without it. For a function, it allows for the rounding of files.
 _LEAST_GAP = {"policy": 0.05, "function": 1e-4}
 
-#: While it is unclear whether there is a gap, the starts are doubled, up to this many times as many.
+#: While it is unclear whether there is a gap, the starts are doubled, until they grow by this.
 _MOST_GROWTH = 4
 
 #: A policy follows its command on A if it gets this share of the commanded distance, as in `run`.

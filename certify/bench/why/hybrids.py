@@ -71,7 +71,7 @@ class Variant:
 
 
 class Hybrids:
-    """All are edits of one side, the `base`. With every piece swapped, that should act as the other.
+    """All are edits of one side, the `base`. With every piece swapped, it acts as the other.
 
     Attributes:
         everything: The mix that is like A in all.

@@ -17,8 +17,9 @@ from certify.spatial import Array
 
 
 class Inquiry:
-    """With a policy the hybrids are edits of B, as `sync` makes them. Otherwise they are edits of A,
-    so that a function which was written for A can be given any of them.
+    """With a policy the hybrids are edits of B, as `sync` makes them.
+
+    Otherwise they are edits of A, so that a function which was written for A can take any of them.
 
     Attributes:
         suspects: Those that a hybrid can have from either side.

@@ -194,8 +194,8 @@ def fewest_pieces(
 ) -> tuple[Piece, ...]:
     """Let halves go, then quarters and so on, until that gets nowhere. If most stay, all do.
 
-    `level` is given the pieces that are kept, with the `others`. Parts that have the same two values
-    are one decision of an author, so less is spent on telling those apart.
+    `level` is given the pieces that are kept, with the `others`. Parts that have the same
+    values are one decision of an author, so less is spent on telling those apart.
     """
     kept = list(suspect.pieces)
     wanted, tries = level(others | frozenset(kept)), 0
@@ -254,7 +254,7 @@ def _fewest(
 
 
 def _split(suspects: list[Suspect]) -> tuple[list[Suspect], list[Suspect]]:
-    """Near the middle, and between two layers if it can. A layer's findings often offset another."""
+    """Near the middle, between two layers if it can: a layer's findings may offset each other."""
     places = range(1, len(suspects))
     between = [n for n in places if suspects[n - 1].layer != suspects[n].layer]
     cut = min(between or places, key=lambda place: abs(2 * place - len(suspects)))

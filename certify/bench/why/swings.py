@@ -46,7 +46,7 @@ class Swing:
 
 @dataclass(frozen=True)
 class Swings:
-    """`pose` has every hinge and slide. `actuators` are those that drive no single joint plainly."""
+    """`pose` has every hinge and slide. `actuators` are those that are no plain motor or servo."""
 
     pose: dict[str, float]
     joints: dict[str, Swing]
@@ -84,7 +84,7 @@ def _is_slide(model: mujoco.MjModel, joint: int) -> bool:
 
 
 def _rest_pose(model: mujoco.MjModel) -> dict[str, float]:
-    """The first keyframe, or else as written. A joint that is beyond its range goes to the middle."""
+    """The first keyframe, or else as written. A joint beyond its range goes to the middle."""
     pose = parts.positions(model, model.key_qpos[0] if model.nkey else model.qpos0)
     for name, number in parts.scalar_joints(model).items():
         low, high = model.jnt_range[number].tolist()
