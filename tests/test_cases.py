@@ -13,14 +13,7 @@ import certify
 from certify.cli.main import commands
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("cases/*/case.json"))
-EXITS = {
-    "equivalent": {0},
-    "different": {1},
-    "not-equivalent": {1, 2, 3},
-    "not-different": {0, 3},
-    "refused": {2},
-    "any": {0, 1, 2, 3},
-}
+EXITS = {"equivalent": 0, "different": 1, "refused": 2, "undecided": 3}
 
 
 def pair(name):
@@ -29,14 +22,16 @@ def pair(name):
     return [next(Path(name).glob(f"{side}.*")) for side in "ab"]
 
 
-@pytest.mark.parametrize("backwards", [False, True], ids=["ab", "ba"])
+@pytest.mark.parametrize(
+    "backwards", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["ab", "ba"]
+)
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
 def test_each_case_gets_its_verdict(folder, backwards):
     case = json.loads((folder / "case.json").read_text())
     files = pair(folder.name)[:: -1 if backwards else 1]
     arguments = ["check", *map(str, files), "--no-certificate", *case.get("flags", [])]
     result = CliRunner().invoke(commands, arguments, catch_exceptions=False)
-    assert result.exit_code in EXITS[case["expected"]], result.output
+    assert result.exit_code == EXITS[case["expected"]], result.output
 
 
 #: The words in which certify says what each case's `mustSay` asks for.
@@ -44,7 +39,7 @@ SAYS = {
     "actuator_order": ["actuators are reordered: ctrl of B = ctrl of A at [3, 4, 1, 2, 0]"],
     "base_turned": ["world frame is turned 180 degrees about z and moved by [0.2, 0, 0.5] m"],
     "drake_capsule": ["size of geom l1 collision 1", 'radius="0.03"', 'radius="0.06"'],
-    "drake_no_xmlns": ["EQUIVALENT", "not compared: <transmission>"],
+    "drake_no_xmlns": ["EQUIVALENT", "alike in both (transmission)"],
     "drake_rotor": ["armature of joint j1", "A  2 kg m^2", "B  20 kg m^2"],
     "euler_order": ["joint j2", "same three angles are read in another order", "kinematics\n"],
     "fused_rotation": ["l1 includes the welded tool", "a.urdf:11), whose rotation B left out"],
@@ -55,7 +50,13 @@ SAYS = {
     "rerooted": ["UNDECIDED", "l2"],
     "round_wheels_slow": ["damping of joint j1", "The same at j2"],
     "stale_keyframe": ["keyframe stand", "r_knee: the actuators were reordered, and its ctrl was"],
-    "urdf_collision_extension": ["not compared: <drake:proximity_properties>"],
+    "urdf_collision_extension": ["--ignore drake:proximity_properties"],
+    "missing_visual_in_millimetres": ["mass of link l4"],
+    "urdf_tipped_against_gravity": ["turned by 90 degrees against gravity"],
+    "usd_frame_gets_mass": ["body sole states no mass", "the engine supplies"],
+    "usd_physx_undamped": ["swing states its damping and friction for Newton", "PhysX has none"],
+    "usd_two_dampings": ["newton:damping", "57.3", "degrees"],
+    "usd_two_inertias": ["arm has one inertia for Newton", "principalAxes is the inverse"],
 }
 
 

@@ -45,7 +45,6 @@ class Description:
         notes: Things worth knowing that are no reason to refuse the file.
         meshes: Where each mesh that it names was found, or None.
         ignored: What no check ever compares, such as the inside of a mesh's hull.
-        left_out: The kinds of content that were left out on purpose.
         more_features: What it states beyond what every file of its format can.
         cuts: The joints that close loops, where the file leaves that choice to its reader.
         templates: For xacro, each element of `root` as its source writes it.
@@ -75,7 +74,6 @@ class Description:
     hints: tuple[Hint, ...] = ()
     engine: str | None = None
     choices: Json = field(default_factory=dict)
-    left_out: tuple[str, ...] = ()
     more_features: frozenset[Feature] = frozenset()
     cuts: frozenset[str] = frozenset()
     templates: Mapping[Element, Template] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from certify.core.model.unread import Unread
 from certify.errors import FileError
 from certify.files import PathLike
 from certify.formats import xml
@@ -79,12 +80,16 @@ def _format_of(reader: Reader) -> tuple[Format, Element | None]:
 
 def _finished(found: Description, settings: Settings) -> Description:
     """Bind the mechanism to its files, and leave out the content that the user names."""
-    unread = found.mechanism.unread
-    left_out = sorted({item.kind for item in unread if is_named(item.kind, settings.ignore)})
+    unread: list[Unread] = []
+    left_out: list[Unread] = []
+    for item in found.mechanism.unread:
+        is_left_out = is_named(item.kind, settings.ignore) or item.effect.dialect in settings.ignore
+        (left_out if is_left_out else unread).append(item)
     mechanism = replace(
         found.mechanism,
         digests=tuple(found.files.digests.values()),
-        unread=tuple(item for item in unread if item.kind not in left_out),
+        unread=tuple(unread),
+        left_out=tuple(left_out),
     )
     choices = found.choices | {"ignored": list(settings.ignore)}
-    return replace(found, mechanism=mechanism, left_out=tuple(left_out), choices=choices)
+    return replace(found, mechanism=mechanism, choices=choices)

@@ -50,7 +50,7 @@ def _has_loops(mechanism: Mechanism) -> bool:
 
 def why_unread_hides(pair: Comparison, failure: Finding) -> str | None:
     """Why a failure may only be content that was not read. None if it shows a difference."""
-    if not (pair.a.unread or pair.b.unread or pair.a.unsupported or pair.b.unsupported):
+    if not any(side.unread or side.left_out or side.unsupported for side in (pair.a, pair.b)):
         return None
     gap = failure.gap
     links_a, links_b = _links_of_both(pair, failure)
@@ -63,7 +63,8 @@ def why_unread_hides(pair: Comparison, failure: Finding) -> str | None:
             bearing = item.effect.bearing
             could = bearing is Bearing.CHANGES or (bearing is Bearing.SUPPLIES and is_absent)
             if could and gap.layer in item.effect.layers and _is_on(item, places, links):
-                return in_words(item, f"it may hold the {gap.quantity} that seems to differ")
+                cause = f"it may hold the {gap.quantity} that seems to differ"
+                return in_words(item, cause, _way_out(gap.layer))
         if isinstance(value, str) and value == "missing":
             for layer, what in side.unsupported:
                 if layer == gap.layer:
@@ -71,10 +72,20 @@ def why_unread_hides(pair: Comparison, failure: Finding) -> str | None:
     return None
 
 
+def _way_out(layer: Layer) -> str:
+    if layer == Layer.KINEMATICS:
+        return ""
+    return f"Leave out the layer {layer} with --only"
+
+
 def _unlike(side: Mechanism, other: Mechanism) -> list[Unread]:
-    """Content that both files state can be the cause of no difference between them."""
-    texts = {item.text for item in other.unread}
-    return [item for item in side.unread if item.text not in texts]
+    """Content that both files state can be the cause of no difference between them.
+
+    What was left out on purpose is not absent either, where we know what it is about.
+    """
+    texts = {item.text for item in (*other.unread, *other.left_out)}
+    known = [item for item in side.left_out if Layer.KINEMATICS not in item.effect.layers]
+    return [item for item in (*side.unread, *known) if item.text not in texts]
 
 
 def _is_absent(value: Value) -> bool:

@@ -13,6 +13,7 @@ from certify.core.kernel.judge import judge
 from certify.core.model.layers import LAYERS, Layer
 from certify.files import Json, PathLike
 from certify.formats import first_release
+from certify.formats.account.listing import kinds_left_out
 from certify.formats.format import Settings
 from certify.formats.load import load, load_expanded
 from certify.formats.pairing import Loaded, paired
@@ -151,7 +152,7 @@ def _compared(report: Json, loaded: Loaded, repeated: Json) -> Recheck:
 def _not_covered(report: Json, loaded: Loaded) -> list[str]:
     """What the files hold beyond that which another release read."""
     if _is_of_first_release(report):
-        kinds = ", ".join(sorted({*loaded.a.left_out, *loaded.b.left_out}))
+        kinds = ", ".join(kinds_left_out(loaded.a, loaded.b))
         return [f"content that its release did not read: {kinds}"] if kinds else []
     unlisted = ", ".join(text for text in loaded.not_compared if text not in report["notCompared"])
     return [f"its list of what is not compared, to which we add: {unlisted}"] if unlisted else []

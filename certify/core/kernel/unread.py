@@ -77,13 +77,11 @@ _NOT_ALIKE = "{other} does not state it alike"
 _CHANGED_THERE = "B states it alike, but on another part or under other conventions"
 
 
-def in_words(item: Unread, cause: str) -> str:
+def in_words(item: Unread, cause: str, way_out: str = "") -> str:
     """Why there is no verdict, and the way out."""
     why = f" ({item.why})" if item.why else ""
-    return (
-        f"{item.kind} at {item.source} is not read{why}, and {cause}. To leave it out on purpose,"
-        f" pass --ignore {item.kind}"
-    )
+    way_out = way_out or f"To leave it out on purpose, pass --ignore {item.kind}"
+    return f"{item.kind} at {item.source} is not read{why}, and {cause}. {way_out}"
 
 
 class _Sites:

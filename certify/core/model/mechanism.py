@@ -75,6 +75,7 @@ class Mechanism:
         gravity: Unit vector in the world, or None if there is no gravity or no stated direction.
         collides: Which pairs of geoms the contact filters let through; None if the format has none.
         unread: What the file states beyond all this.
+        left_out: Likewise, but the user has chosen to leave it out.
         root_may_float: Link 0 is a robot's base whose mounting is unknown, so its inertia counts.
         excludes: Whether `collides` leaves out particular pairs of bodies.
         lacks: The features that were taken out, for a comparison with another format.
@@ -96,6 +97,7 @@ class Mechanism:
     bodies: tuple[Body, ...] = ()
     unsupported: tuple[Unsupported, ...] = ()
     unread: tuple[Unread, ...] = ()
+    left_out: tuple[Unread, ...] = ()
     root_may_float: bool = False
     excludes: bool = False
     lacks: frozenset[Feature] = frozenset()

@@ -37,8 +37,12 @@ def not_compared(a: Description, b: Description) -> Iterator[str]:
     items = [*counted[0], *counted[1]]
     unlike = {item.kind for item in items if texts_a[item.text] != texts_b[item.text]}
     yield from _phrase("unread content that differs", unlike)
-    yield from _phrase("unread content, alike in both files", {x.kind for x in items} - unlike)
-    yield from _phrase("left out on request", (*a.left_out, *b.left_out))
+    yield from _phrase("unread content that is alike in both", {x.kind for x in items} - unlike)
+    yield from _phrase("left out on request", kinds_left_out(a, b))
+
+
+def kinds_left_out(a: Description, b: Description) -> list[str]:
+    return sorted({item.kind for item in (*a.mechanism.left_out, *b.mechanism.left_out)})
 
 
 def _phrase(reason: str, kinds: Iterable[str]) -> list[str]:

@@ -40,6 +40,7 @@ _OF_ODE = {
 DEFAULTS = {
     "gz/model/static": "false",
     "gz/model/allow_auto_disable": "true",
+    "gz/model/self_collide": "false",
     "gz/model/enable_wind": "false",
     "gz/model/pose": "0 0 0 0 0 0",
     "gz/link/gravity": "true",
@@ -71,6 +72,7 @@ EFFECTS = {
     r"gz/link/inertial": physical(Layer.INERTIA),
     r"gz/link/contact/inertia_scaling": physical(Layer.INERTIA, has_direction=False),
     r"gz/link/(contact|collision@concave)": foreign(GAZEBO, _CONTACT),
+    r"gz/\w+/self_collide|gz/link/collision/(max_contacts|laser_retro)": foreign(GAZEBO, _CONTACT),
     r"gz/link/collision/surface": foreign(GAZEBO, _CONTACT, has_direction=True),
     r"gz/link/collision/(geometry/mesh/)?drake:\w+": foreign(DRAKE, _CONTACT),
     r"gz/link/collision/geometry/mesh(@optimization|/convex_decomposition)": foreign(

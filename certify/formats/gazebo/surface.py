@@ -11,7 +11,7 @@ from certify import spatial
 from certify.formats import xml
 from certify.formats.account.markup import TEXT, Ledger, kind_of
 from certify.formats.assembly.parts import GazeboSurface
-from certify.formats.format import Settings
+from certify.formats.format import GAZEBO, Settings
 from certify.formats.xml import Element, tag_of
 
 _SOLVER = {"soft_cfm": 0, "soft_erp": 0.2, "kp": 1e12, "kd": 1}
@@ -89,7 +89,7 @@ class SurfaceReader:
 
     def read(self, path: str, element: Element, attribute: str = TEXT) -> None:
         """A setting that was stated otherwise before is not read."""
-        if self._settings.hides(kind_of(element)):
+        if self._settings.hides(kind_of(element)) or GAZEBO in self._settings.ignore:
             return
         text = (element.get(attribute) if attribute else element.text) or ""
         value = _parsed(path, text.strip())

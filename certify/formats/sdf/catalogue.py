@@ -9,7 +9,6 @@ from certify.formats.gazebo import catalogue as gazebo
 
 _COSMETIC = (
     r"sdf@(version|\w+:schemaLocation)",
-    r"sdf/xacro:(property|arg|macro)",  # Definitions that nothing uses.
     r"sdf(/world)?/(light|scene|gui|audio|state)",
     r"sdf/world@name",
     r"gz/link/collision/geometry/empty",

@@ -18,6 +18,7 @@ from certify.formats.sdf.catalogue import CATALOGUE
 from certify.formats.sdf.elements import File
 from certify.formats.sdf.frames import Graph
 from certify.formats.sdf.links import Links
+from certify.formats.xacro.macros import unused_definitions
 from certify.formats.xml import Element
 
 _GRAVITY = "0 0 -9.8"
@@ -48,6 +49,7 @@ def read(
                 joints.add(graph, model, joint, assembly)
     graph.check_frames()
     assembly.options["gravity"] = _gravity(main, settings)
+    main.ledger.dismiss(*unused_definitions(root))
     for file in graph.files:
         assembly.leftovers += file.ledger.leftovers(Context("sdf"), file.source)
     if bare := tuple(body.name for body in assembly.bodies if not body.has_inertial):

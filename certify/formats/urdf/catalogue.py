@@ -11,7 +11,6 @@ _LIMITS, _PASSIVE, _ACTUATION = Layer.LIMITS, Layer.PASSIVE, Layer.ACTUATION
 
 _COSMETIC = (
     r"robot@(name|version|\w+:schemaLocation)",
-    r"robot/xacro:(property|arg|macro)",  # Definitions that nothing uses.
     r"(robot|link|link/collision)/(visual|material|verbose)",
     r"(link|joint|link/collision|link/collision/geometry)@name",
     r"transmission(/\w*[aA]ctuator)?@name",
@@ -56,6 +55,7 @@ _ALIASES = {
 _EFFECTS = {
     r"transmission/\w+/offset": foreign(URDF_TOOLS, _ACTUATION, has_direction=True),
     r"transmission": foreign(URDF_TOOLS, _ACTUATION),
+    r"robot/(gazebo|xacro:(property|arg|macro))": gazebo.PLUGIN,
     r"robot/ros2_control": foreign(URDF_TOOLS, _ACTUATION, has_direction=True),
     r"(robot/sensor|joint/calibration)": foreign(URDF_TOOLS, Layer.SENSORS, has_direction=True),
     r"robot/mujoco/compiler@(balanceinertia|bound\w+|inertia\w+|settotalmass)": physical(

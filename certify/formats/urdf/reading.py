@@ -21,6 +21,7 @@ from certify.formats.urdf.catalogue import CATALOGUE
 from certify.formats.urdf.colliders import Colliders
 from certify.formats.urdf.elements import Robot
 from certify.formats.urdf.gazebo import Extensions
+from certify.formats.xacro.macros import unused_definitions
 from certify.formats.xml import Element
 
 
@@ -112,6 +113,7 @@ def _open_extensions(robot: Robot, assembly: Assembly) -> None:
         drives_a_joint = any(transmission in robot.transmissions.get(x, ()) for x in robot.joints)
         owners = () if drives_a_joint else (WORLD,)
         robot.ledger.keep_whole(transmission, Context("transmission", owners))
+    robot.ledger.dismiss(*unused_definitions(robot.root))
     for compiler in robot.root.iterfind("mujoco/compiler"):
         robot.ledger.open(compiler)
         if all(_is_possible(body.inertia) for body in assembly.bodies):

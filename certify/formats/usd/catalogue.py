@@ -28,7 +28,8 @@ HOLDERS = ("", "Xform", "Scope")
 
 _COSMETIC = (
     # Looks and places. Bindings and transforms are read through USD's own functions.
-    r"(primvars|xformOp|material:binding|collection|subsetFamily|inputs|outputs|skel)(:.*)?",
+    r"(primvars|xformOp|material:binding|subsetFamily|inputs|outputs|skel)(:.*)?",
+    r"collection:(?!collisionmeshes:).*",
     r"xformOpOrder|extent(sHint)?|purpose|visibility|proxyPrim|doubleSided|normals|model:.*",
     r"refinement\w+",
     # The start state.
@@ -90,7 +91,9 @@ _EFFECTS = {
     r"physxLimit:.*|newton:limit(Stiffness|Damping)": foreign(USD_TOOLS, _LIMITS),
     r"physxMimicJoint:(naturalFrequency|dampingRatio)": foreign(USD_TOOLS, _CONSTRAINTS),
     r"physx\w*(Collision|Material):.*|schema/Physx\w+CollisionAPI": foreign(USD_TOOLS, _CONTACT),
-    r"physics:approximation|newton:(sdf|hydroelastic)\w+": foreign(USD_TOOLS, _CONTACT),
+    r"physics:approximation|newton:(sdf|hydroelastic)\w+|collection:.*": foreign(
+        USD_TOOLS, _CONTACT
+    ),
     r"newton:maxHullVertices|mjc:maxhullvert": physical(_CONTACT, bearing=Bearing.CHANGES),
     r"\w+:(damping|friction|frictionloss|armature|stiffness|springdamper)": physical(_PASSIVE),
     r"physxJointAxis:(armature|\w+Friction\w+)": physical(_PASSIVE),

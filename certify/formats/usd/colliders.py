@@ -17,7 +17,7 @@ from certify.formats.assembly.parts import Shape
 from certify.formats.format import USD_TOOLS
 from certify.formats.usd import mujoco_schemas
 from certify.formats.usd.catalogue import HOLDERS
-from certify.formats.usd.ledger import Prim, statements, words_of
+from certify.formats.usd.ledger import Prim, authored_schemas, statements, words_of
 from certify.formats.usd.prims import Prims, body_of, has, lineage
 from certify.spatial import Array
 
@@ -34,6 +34,15 @@ _SHAPES = ("Mesh", "Cube", "Sphere", "Cylinder", "Capsule")
 
 #: Engines' own contact parameters. They are compared by name, as they are written.
 _PARAMETERS = re.compile(r"physx(Collision|Material):\w+|newton:(contact\w+|\w+Friction)")
+
+#: What PhysX takes where these are not stated. Minus infinity, too, leaves one to the engine.
+_PHYSX_DEFAULTS = {
+    **dict.fromkeys((f"{x}CombineMode" for x in ("friction", "restitution", "damping")), "average"),
+    **dict.fromkeys(("torsionalPatchRadius", "minTorsionalPatchRadius"), 0),
+    **dict.fromkeys(("compliantContactStiffness", "compliantContactDamping"), 0),
+    "compliantContactAccelerationSpring": False,
+    "improvePatchFriction": True,
+}
 
 #: Only USD's engines can tell these apart.
 _DETAIL = foreign(USD_TOOLS, Layer.CONTACT)
@@ -88,23 +97,31 @@ def _read(prims: Prims, collider: Collider) -> None:
     prims.ledger.take(marked, "PhysicsCollisionAPI")
     if not prims.get(marked, "physics:collisionEnabled", True):
         collider.doubts["it is switched off"] = _description(prims, collider)
-        prims.ledger.take(marked, "physics:approximation", *_parameter_names(marked))
+        _set_aside(prims, collider)
     elif collider.body is None and not _is_scenery_for_mujoco(prims, type_):
         prims.remark(prim, "scenery", _description(prims, collider), _DETAIL, "it is on no body")
-        prims.ledger.dismiss(prim)
-        prims.ledger.take(marked, *(name for name, _ in statements(marked)))
+        _set_aside(prims, collider)
     elif (shape := _shape(prims, collider)) is None:
         context = _description(prims, collider)
         collider.doubts["its shape is not read"] = context
         why = "it has no volume" if type_ == "Mesh" else ""
         prims.remark(prim, type_, context, physical(Layer.CONTACT), why)
-        prims.ledger.take(marked, "physics:approximation", *_parameter_names(marked))
+        _set_aside(prims, collider)
     else:
         collider.shape = shape
         _read_surface(prims, collider, shape)
         if collider.body is None:
             prims.assembly.scenery.append(shape)
             prims.assembly.features.add(Feature.SCENE)
+
+
+def _set_aside(prims: Prims, collider: Collider) -> None:
+    """Wherever it can matter, its `_description` stands for all that its prims say."""
+    for prim in (collider.prim, collider.marked):
+        if prim == collider.body:
+            prims.ledger.take(prim, "physics:approximation", *_parameter_names(prim))
+        else:
+            prims.ledger.dismiss(prim)
 
 
 def _is_scenery_for_mujoco(prims: Prims, type_: str) -> bool:
@@ -120,6 +137,7 @@ def _description(prims: Prims, collider: Collider) -> str:
     for prim in dict.fromkeys(
         filter(None, (collider.prim, collider.marked, material(collider.prim)))
     ):
+        words += sorted(authored_schemas(prim))
         words += [f"{name} {text}" for name, text in statements(prim) if _is_of_collider(name)]
     return " ".join(words)
 
@@ -217,6 +235,8 @@ def _parameter_names(prim: Prim) -> list[str]:
 def _read_parameter(prims: Prims, prim: Prim, name: str, shape: Shape) -> None:
     """Written alike, lengths and forces mean the same only in the same units."""
     value = prims.get(prim, name)
+    if value is None or value in (-np.inf, _PHYSX_DEFAULTS.get(name.partition(":")[2])):
+        return
     if isinstance(value, str):
         shape.surface[f"{name} {value}"] = 1.0
     elif isinstance(value, float | int) and np.isfinite(value) and name not in shape.surface:
@@ -224,7 +244,7 @@ def _read_parameter(prims: Prims, prim: Prim, name: str, shape: Shape) -> None:
         shape.surface[name] = value * prims.metre if is_length else float(value)
         if name.endswith(("Stiffness", "Damping", "Gain")):
             shape.surface[name] *= prims.kilogram
-    elif value is not None:
+    else:
         prims.ledger.give_back(prim, name, "")
 
 

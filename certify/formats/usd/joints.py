@@ -24,7 +24,8 @@ _MOTIONS = ("transX", "transY", "transZ", "rotX", "rotY", "rotZ")
 
 #: What is about a joint's motion, and so means nothing on a fixed one.
 _OF_MOTION = re.compile(
-    r"(physxJoint|urdf:limit|urdf:safety_controller):.*|newton:(damping|friction|armature|velocityLimit)"
+    r"(drive|physxJoint|urdf:limit|urdf:safety_controller):.*"
+    r"|newton:(damping|friction|armature|velocityLimit)"
 )
 
 #: Joints between the same two bodies must agree on their pose to this, in metres and radians.
@@ -133,7 +134,8 @@ class Joints:
         if type_ != "PhysicsFixedJoint":
             prims.cannot(Layer.KINEMATICS, joint, f"is a {type_}, which is not read")
         of_motion = filter(_OF_MOTION.fullmatch, joint.GetAuthoredPropertyNames())
-        prims.ledger.take(joint, *of_motion)
+        drives = (schema for schema in schemas(joint) if schema.startswith("PhysicsDriveAPI:"))
+        prims.ledger.take(joint, *of_motion, *drives)
         return []
 
     def _free_motions(self, joint: Prim) -> list[_Motion]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -195,6 +196,7 @@ class Prims:
         return spatial.pose(rotation, position), scale * self.metre
 
 
+@cache
 def schemas(prim: Prim) -> list[str]:
     """Those that it names, and those that these imply."""
     return list(dict.fromkeys((*authored_schemas(prim), *prim.GetAppliedSchemas())))

@@ -14,43 +14,16 @@ from certify.errors import FileError
 from certify.formats import isolated, xml
 from certify.formats.description import Description, Reader
 from certify.formats.format import SDF, URDF, Settings
+from certify.formats.xacro import macros
 from certify.formats.xacro.template import Template
 from certify.formats.xml import Element
 
 _LIMITS = isolated.Limits(seconds=30, gigabytes=1, environment=False)
 
 
-#: A robot's own elements, in URDF and in SDFormat.
-_MECHANISM = ("link", "joint", "model", "world")
-
-
-def _first_macro(root: Element) -> Element | None:
-    """xacro goes by the prefix. A definition that nothing uses changes no mechanism.
-
-    A macro within a URDF's extension is left to the account of unread content.
-    """
-    for top in root.iterchildren(etree.Element):
-        is_mechanism = top.tag in _MECHANISM
-        for element in top.iter(etree.Element) if is_mechanism else [top]:
-            if element.prefix == "xacro":
-                if etree.QName(element).localname not in ("property", "arg", "macro"):
-                    return element
-            elif is_mechanism and _substitutes(element):
-                return element
-    return None
-
-
-def _substitutes(element: Element) -> bool:
-    """Plugins have placeholders of their own."""
-    if next(element.iterancestors("plugin"), None) is not None:
-        return False
-    texts = *element.values(), element.text or ""
-    return any("${" in text or "$(arg" in text for text in texts)
-
-
 def is_to_expand(root: Element, reader: Reader, settings: Settings) -> bool:
     """Raises an error for a file that needs expanding, unless the settings allow that."""
-    macro = _first_macro(root)
+    macro = macros.first_in_mechanism(root)
     if macro is not None and not settings.xacro:
         cause = "an unexpanded xacro file. Expanding runs its code: if you trust it, pass --xacro."
         raise FileError(reader.main, cause, macro.sourceline)
