@@ -47,7 +47,9 @@ def kinds(path, **settings):
 def test_an_unknown_attribute_or_child_of_any_element_is_unread(file):
     root = etree.parse(file).getroot()
     for number, element in enumerate(root.iter(etree.Element)):
-        if any(x.tag in ("visual", "material", "density") for x in (element, *element.iterancestors())):
+        if any(
+            x.tag in ("visual", "material", "density") for x in (element, *element.iterancestors())
+        ):
             continue
         if any(x.get("type") == "fixed" for x in element.iterancestors()):
             continue

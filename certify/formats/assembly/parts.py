@@ -225,7 +225,8 @@ class Assembly:
         scenery: The world's own shapes.
         coupling_order: The axes that follow others, if they are not numbered in the tree's order.
         excludes: Pairs of bodies that the simulator must keep from touching too.
-        neighbours_touch: Whether a link that is fixed to the world can touch its children.
+        filters_as_mujoco: Whether a link never touches its parent, unless that is fixed to the
+            world. If not, only the two bodies of each joint never touch.
         options: With `flags`, the settings of MuJoCo's simulator, by its names.
         features: What the file states beyond what every file of its format can.
         leftovers: What the file states and the reader has not taken.
@@ -239,7 +240,7 @@ class Assembly:
     coupling_order: list[str] = field(default_factory=list)
     filters: list[Filter] = field(default_factory=list)
     excludes: list[tuple[str, str]] = field(default_factory=list)
-    neighbours_touch: bool = True
+    filters_as_mujoco: bool = True
     options: InMujoco = field(default_factory=dict)
     flags: dict[str, bool] = field(default_factory=dict)
     features: set[Feature] = field(default_factory=set)

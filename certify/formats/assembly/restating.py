@@ -89,10 +89,15 @@ def _filtered(mechanism: Mechanism, assembly: Assembly) -> Mechanism:
     if mechanism.collides is None:
         return mechanism
     collides = mechanism.collides.copy()
-    if not assembly.neighbours_touch:
-        collides &= ~mechanism.geoms_on_neighbours()
-    unfiltered = int(collides.sum())
     numbers = {geom.name: number for number, geom in enumerate(mechanism.geoms)}
+    if not assembly.filters_as_mujoco:
+        links = np.array([geom.mounts[0].link for geom in mechanism.geoms], dtype=int)
+        collides = links[:, None] != links
+        on_body = {x.name: [numbers[shape.name] for shape in x.shapes] for x in assembly.bodies}
+        for joint in assembly.connections:
+            first, second = on_body.get(joint.parent or "", []), on_body[joint.child]
+            collides[np.ix_(first, second)] = collides[np.ix_(second, first)] = False
+    unfiltered = int(collides.sum())
     for groups in assembly.filters:
         first, second = ([numbers[name] for name in group] for group in groups)
         collides[np.ix_(first, second)] = collides[np.ix_(second, first)] = False

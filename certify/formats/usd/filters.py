@@ -24,7 +24,7 @@ class Filters:
 
     def add_all(self) -> None:
         prims = self.prims
-        prims.assembly.neighbours_touch = prims.is_for_mujoco
+        prims.assembly.filters_as_mujoco = prims.is_for_mujoco
         for prim in prims.all:
             if has(prim, "PhysicsFilteredPairsAPI"):
                 self._add_pairs(prim)
