@@ -12,6 +12,8 @@ __version__ = "0.3.0"
 if TYPE_CHECKING:
     from certify.api import check
     from certify.bench.running import Run, run
+    from certify.bench.why.answer import Why
+    from certify.bench.why.explaining import why
     from certify.core.gauge.correspondence import Correspondence
     from certify.core.gauge.map import GaugeMap, JointMap
     from certify.core.gauge.symmetry import Symmetry
@@ -52,6 +54,7 @@ __all__ = [
     "Sync",
     "Undecided",
     "Verification",
+    "Why",
     "batch",
     "canon",
     "check",
@@ -71,11 +74,14 @@ __all__ = [
     "symmetries",
     "sync",
     "verify",
+    "why",
 ]
 
 _HOMES = {
     "api": "check",
     "bench.running": "Run run",
+    "bench.why.answer": "Why",
+    "bench.why.explaining": "why",
     "core.gauge.correspondence": "Correspondence",
     "core.gauge.map": "GaugeMap JointMap",
     "core.gauge.symmetry": "Symmetry",

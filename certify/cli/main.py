@@ -23,17 +23,21 @@ from certify.cli import (
     recordings,
     reviewing,
     syncing,
+    why,
     writing,
 )
 from certify.cli.common import INTERNAL, UNUSABLE, say
 from certify.errors import CertifyError
 from certify.verdict.oracles import aside
 
-_MODULES = checking, evaluating, linting, mapping, policies, recordings, reviewing, syncing, writing
+_MODULES = (
+    *(checking, evaluating, linting, mapping, policies),
+    *(recordings, reviewing, syncing, why, writing),
+)
 
 #: The commands by the job that they do, as the README lists them.
 _JOBS = {
-    "Compare two robots": "check demo batch group replay",
+    "Compare two robots": "check why demo batch group replay",
     "Review a model repository": "review hook lint",
     "Move or mirror a policy": "run map export convert symmetry",
     "Write a description": "sync rewrite canon graph",
