@@ -19,7 +19,7 @@ _COSMETIC = (
     r"robot/frame",
     r"link/(self_filter|self_collision_checking)",
     # Exporters leave these where no parser looks for them.
-    r"(link/origin|robot/geometry|joint/axis@rpy)",
+    r"(link/origin|robot/(origin|geometry)|joint/axis@rpy)",
     # These say whether to merge welded links, which changes no mechanism.
     r"joint@dont_collapse",
     r"gz/joint/(disableFixedJointLumping|preserveFixedJoint|provideFeedback)",
