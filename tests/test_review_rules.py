@@ -161,6 +161,15 @@ def test_an_entry_written_by_hand_accepts_the_one_quantity_that_it_names():
     assert statuses(accept="accepted.json") == {"a.urdf": "different"}
 
 
+def test_acceptances_can_be_saved_onto_the_file_that_the_settings_name(cli):
+    write("a.urdf", pendulum(mass=2))
+    accept(cli)
+    write("b.urdf", pendulum(mass=3))
+    write("accepted.json", "")  # As the shell does first.
+    accept(cli)
+    assert statuses() == {"a.urdf": "accepted", "b.urdf": "accepted"}
+
+
 def test_an_accepted_difference_is_always_shown(cli):
     write("a.urdf", pendulum(mass=2))
     accept(cli)
@@ -191,7 +200,10 @@ def test_a_file_that_xacro_finds_by_a_computed_name(cli, lookup, name, text):
     write("notes.txt", "One.")
     commit()
     write("notes.txt", "Two.")
-    assert statuses() == {}
+    write(".github/workflows/review.yml", "on: push")
+    write("accepted.json", '{"differences": []}')
+    assert statuses(accept="accepted.json") == {}
+    Path("accepted.json").unlink()
     write(name, text % 5)
     assert statuses(xacro=True) == {"r.urdf.xacro": "different"}
     assert "--xacro" in cli("review", code=2).stdout

@@ -79,7 +79,7 @@ class Mentions:
         while fresh:
             found |= fresh
             words = {_word(path) for path in fresh}
-            names = {path.name.lower() for path in fresh}
+            names = {path.name.lower() for path in fresh if not _is_for_tools(path)}
             users = {path for path, text in self.texts.items() if any(x in text for x in words)}
             users.update(path for path, target in self.links.items() if target in fresh)
             for path, patterns in self.patterns.items():
@@ -87,6 +87,11 @@ class Mentions:
                     users.add(path)
             fresh = users - found
         return found
+
+
+def _is_for_tools(path: Path) -> bool:
+    """A robot that computes a file's name does not arrive at a workflow or a hidden file."""
+    return path.name.startswith(".") or ".github" in path.parts
 
 
 def _word(path: Path) -> bytes:

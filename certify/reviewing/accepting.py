@@ -48,7 +48,10 @@ class Accepted:
     @staticmethod
     def read(path: PathLike, top: Path | None = None) -> Accepted:
         """In a repository, paths count from its `top`."""
-        entries = tuple(_entries(files.read_json(path, "accepted-v1")))
+        data = files.read_bytes(path)
+        if not data:  # A shell empties the file before `--json > FILE` saves it anew.
+            return Accepted()
+        entries = tuple(_entries(files.parse_json(data, path, "accepted-v1")))
         return Accepted(entries, (top or Path(), Path(path).parent, Path()))
 
     def leaves(self, report: Report) -> list[str]:

@@ -71,7 +71,7 @@ class Scope:
 
     @cached_property
     def touched(self) -> set[Path]:
-        return self.users(self.past.changed)
+        return self.users(self.past.changed - {self.rules.accept})
 
     def load(self, path: Path) -> Versions:
         if path not in self._loaded:
