@@ -13,8 +13,9 @@ A command also names its outputs before it starts, each by its `Kind`:
     with outputs.guard(robot=output, certificate=certificate, force=force):
         ...
 
-They are then checked at once, and are put in place together when the block ends well. Until then
-they cannot be read back. Guards nest, and the outermost that names a path decides when.
+They are then checked at once, and are put in place together when the block ends well, as are
+other files that the block writes beside them. Until then they cannot be read back. Guards nest, and
+the outermost that names a path decides when.
 """
 
 from __future__ import annotations
@@ -120,16 +121,31 @@ def draft_of(path: PathLike, *, in_place: bool = False, is_new: bool = False) ->
             for source in {source for current in guards for source in current.reads}:
                 _refuse_if_read(output, source)
             _refuse_if_unwritable(output)
-            guards[0 if in_place else -1].outputs[target] = output
+            _holder(output, guards).outputs[target] = output
         make_folder(target.parent, path)
         draft = _beside(target)
         try:
             yield draft
+            if output.kind is None:
+                output.kind = Kind.RECORDING if draft.is_dir() else kind_of(draft, target.suffix)
+            _refuse_if_precious(output, draft)
         except BaseException:
             _remove(draft)
             raise
         _remove(output.draft)
         output.draft = draft
+
+
+def _holder(output: _Output, guards: tuple[_Guard, ...]) -> _Guard:
+    """The guard that an output waits for, though no guard named it. The last is its own."""
+    if output.in_place:
+        return guards[0]
+    folder = _real(Path(output.name).parent)
+    for current in guards:
+        named = (_real(Path(other.name).parent) for other in current.outputs.values())
+        if not output.is_new and folder in named:
+            return current
+    return guards[-1]
 
 
 def make_folder(folder: Path, meant_for: PathLike | None = None) -> None:
@@ -184,9 +200,9 @@ def _refuse_if_unwritable(output: _Output) -> None:
         raise OutputError(output.name, "cannot be written: it is read-only.")
 
 
-def _refuse_if_precious(output: _Output) -> None:
+def _refuse_if_precious(output: _Output, draft: Path | None = None) -> None:
     """Before there is a draft, a file that the draft may turn out to equal is let through."""
-    target, draft, kind = output.target, output.draft, output.kind or Kind.OTHER
+    target, kind = output.target, output.kind or Kind.OTHER
     if output.in_place or _is_empty(target):
         return
     found = Kind.RECORDING if target.is_dir() else kind_of(target, target.suffix)
@@ -220,11 +236,7 @@ def _commit(current: _Guard) -> None:
     drafted = [(output, output.draft) for output in current.outputs.values() if output.draft]
     for output, draft in drafted:
         with _writing(output.name):
-            if output.kind is None:
-                is_folder = draft.is_dir()
-                output.kind = Kind.RECORDING if is_folder else kind_of(draft, output.target.suffix)
             _refuse_if_unwritable(output)
-            _refuse_if_precious(output)
             _hand_on_mode(output.target, draft)
     _put_in_place(drafted)
     for output, _ in drafted:

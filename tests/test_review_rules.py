@@ -210,6 +210,52 @@ def test_a_file_that_xacro_finds_by_a_computed_name(cli, lookup, name, text):
     cli("hook", name if name.endswith("yaml") else "a.urdf", code=2)
 
 
+@pytest.mark.slow
+def test_files_of_macros_and_planning_groups_are_no_robots():
+    pytest.importorskip("xacro")
+    head = '<robot name="r" xmlns:xacro="http://ros.org/wiki/xacro">'
+    macro = """<xacro:macro name="m"><xacro:property name="p" value="${xacro.load_yaml(f)}"/>
+      </xacro:macro></robot>"""
+    write("macros.xacro", head + macro)
+    write("r.srdf.xacro", head + '<group name="${1}"/></robot>')
+    write("p.yaml", "m: 1")
+    commit()
+    write("p.yaml", "m: 2")
+    write("r.srdf.xacro", head + '<group name="${2}"/></robot>')
+    assert statuses(xacro=True) == {}
+    write("macros.xacro", head + macro.replace('"m"', '"n"'))
+    assert statuses(xacro=True) == {"macros.xacro": "unreadable"}
+
+
+def test_a_model_that_sdformat_includes_by_its_folder_is_followed():
+    model = """<sdf version="1.9"><model name="m"><link name="l">
+      <inertial><mass>{}</mass></inertial></link></model></sdf>"""
+    write("bob/model.sdf", model.format(1))
+    write("bob/model.config", '<model><sdf version="1.9">model.sdf</sdf></model>')
+    include = "<include><uri>model://bob</uri></include>"
+    write("outer.sdf", f'<sdf version="1.9"><model name="o">{include}</model></sdf>')
+    commit()
+    write("bob/model.sdf", model.format(2))
+    assert statuses("outer.sdf", packages={"bob": "bob"}) == {"outer.sdf": "different"}
+
+
+def test_content_that_is_not_read_is_neither_accepted_nor_ignored_by_its_own_change(cli):
+    plugin = '<gazebo><plugin name="p" filename="p.so"><gain>{}</gain></plugin></gazebo>'
+    write("a.urdf", pendulum(after=plugin.format(1)))
+    commit()
+    write("a.urdf", pendulum(mass=2, after=plugin.format(1)))
+    accept(cli)
+    assert statuses() == {"a.urdf": "accepted"}
+    write("a.urdf", pendulum(mass=2, after=plugin.format(9)))
+    assert statuses() == {"a.urdf": "different"}
+    write("a.urdf", pendulum(after=plugin.format(9)))
+    write("certify.toml", 'ignore = ["gazebo/plugin"]')
+    assert statuses() == {"a.urdf": "undecided"}
+    git("add", "certify.toml")
+    git("commit", "-m", "Leave plugins out")
+    assert statuses() == {"a.urdf": "equivalent"}
+
+
 def test_a_mesh_that_changes_behind_an_unresolved_package(cli):
     for kind in ("collision", "visual"):
         write(f"assets/{kind}/m.obj", TETRAHEDRON.format(0))
@@ -275,8 +321,8 @@ def test_a_pair_must_stay_equivalent_and_the_changed_side_leads(cli, pair, chang
     assert shlex.split(result.mend)[:4] == ["certify", "sync", changed, other]
     for form in ("text", "markdown", "github"):
         assert result.mend in cli("hook", changed, "--format", form, code=1).stdout
-    write("a.urdf", pendulum(mass=2))
-    write("my twin.xml", TWIN.format(2))
+    cli(*shlex.split(result.mend)[1:])
+    assert 'value="2"' in Path("a.urdf").read_text()
     assert "1 pair equivalent" in cli("review", "--fail-on", "any").stdout
 
 

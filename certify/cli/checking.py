@@ -74,12 +74,13 @@ def check(
         for line in terminal.forbidden(report, kinds):
             say(f"  {line}")
         common.show_written(written)
-        for line in () if rev or is_accepted else next_steps.lines(report, choices):
-            say(f"  {line}")
+        if not rev and not is_accepted:
+            for line in next_steps.lines(report, choices):
+                say(f"  {line}")
     elif form == "markdown":
         click.echo("\n".join(markup.markdown(report, common.limit(everything))))
     else:
-        for line in github.within_limits([github.annotations(report, kinds, is_accepted)]):
+        for line in github.within_limits([github.of_report(report, kinds, is_accepted)]):
             click.echo(line)
         say(f"{report.verdict.upper()}: {terminal.headline(report)}")
     sys.exit(accepting.exit_code(report, is_accepted, kinds))
@@ -135,7 +136,7 @@ def verify(certificate: Path, a: Path, b: Path, as_json: bool, **choices: Any) -
     elif result:
         report = result.report
         layers = [layer for layer, verdict in report["layers"].items() if verdict == "equivalent"]
-        say(f"VALID: {a} and {b} are equivalent{', rechecked' * choices['recheck']}")
+        say(f"VALID: {a} and {b} are equivalent{', rechecked' if choices['recheck'] else ''}")
         say(f"  layers       {', '.join(layers)}")
         say(f"  grade        {report['grade']}, tolerance {report['tolerance']:g}")
         say(f"  signed by    {result.signer[:16]}")
@@ -199,7 +200,8 @@ def batch(
     if as_json:
         emit({"results": results})
     else:
-        for result in (result for result in results if result["verdict"] != "equivalent"):
+        uncertified = [result for result in results if result["verdict"] != "equivalent"]
+        for result in uncertified:
             say(f"{result['verdict'].upper()}: {result['a']} and {result['b']}: {result['reason']}")
         say(f"{verdicts.count('equivalent')} of {len(results)} pairs are certified, in {folder}.")
     sys.exit(max((common.EXIT.get(verdict, common.UNUSABLE) for verdict in verdicts), default=0))

@@ -56,7 +56,7 @@ class Mentions:
     def _add(self, path: Path, text: bytes) -> list[str]:
         """Returns the names of the files that it includes."""
         self.texts[path] = text
-        patterns, included = set(), []
+        patterns, included = set[str](), []
         if _LOADS_BY_EXPRESSION.search(text):
             patterns.update(f"*{suffix}" for suffix in PARAMETERS)
         for tag, _, written in _NAMED.findall(text.decode(errors="replace")):

@@ -15,7 +15,7 @@ _PER_LEVEL = 10
 _LINE_LENGTH = 4000
 
 
-def annotations(report: Report, fail_on: Iterable[str], is_accepted: bool) -> Iterator[str]:
+def of_report(report: Report, fail_on: Iterable[str], is_accepted: bool) -> Iterator[str]:
     """The findings and the changed conventions, and what the verdict does not cover."""
     path = report.b.path
     if is_accepted:

@@ -241,7 +241,7 @@ def _annotations(review: Review, robot: Reviewed) -> Iterator[str]:
     if robot.report is not None:
         # The two files of a pair have always had conventions of their own.
         report = replace(robot.report, changes=()) if robot.against else robot.report
-        yield from annotating.annotations(report, review.fail_on, _is_accepted(robot))
+        yield from annotating.of_report(report, review.fail_on, _is_accepted(robot))
         return
     error = robot.error
     level = "warning" if robot.status == "removed" else "notice"

@@ -72,6 +72,8 @@ def _options(pair: Pair, settings: Settings) -> Iterator[str]:
         yield from ("--tol", f"{request.tolerance:g}")
     if request.base:
         yield from ("--base", request.base)
+    if settings.ignore:
+        yield from ("--ignore", ",".join(settings.ignore))
     if settings.xacro:
         yield "--xacro"
     packages = {name: os.path.relpath(folder) for name, folder in settings.packages.items()}

@@ -149,6 +149,7 @@ def _stricter(then: Json, today: Json) -> Json:
         "tolerance": min(table.get("tolerance", TOLERANCE) for table in both),
         "fail_on": list(dict.fromkeys(x for table in both for x in table.get("fail-on", ()))),
         "base": then.get("base"),
+        "ignore": [kind for kind in then.get("ignore", ()) if kind in today.get("ignore", ())],
     }
 
 

@@ -10,14 +10,18 @@ from pathlib import Path
 
 from certify.errors import FileError
 from certify.formats import mentions
-from certify.formats.mentions import MESHES, USD, XML, Mentions
+from certify.formats.mentions import USD, XML, Mentions
 from certify.reviewing.history import robots
 from certify.reviewing.history.past import Past, real_place
 from certify.reviewing.history.robots import Versions
 from certify.reviewing.settings import Rules
 
-#: What any robot may read, even one that cannot be loaded to ask it.
-_OF_ROBOTS = (*USD, *XML, *MESHES, ".yaml", ".yml", ".config")
+#: SDFormat includes a model by its folder, whose files it does not name.
+_INCLUDES_A_MODEL = re.compile(rb"<include[^>]*>\s*<")
+_OF_MODELS = (".sdf", ".urdf", ".config")
+
+#: How the reader refuses a <robot> that holds only macros, or the planning groups of an SRDF.
+_NO_LINK = "has no <link>"
 
 #: The files that the hook's usual pattern lets pre-commit name.
 _NAMED_BY_PRE_COMMIT = re.compile(
@@ -50,24 +54,19 @@ class Scope:
     def is_excluded(self, path: Path) -> bool:
         return self.rules.excludes(path.relative_to(self.past.top))
 
-    @cached_property
-    def _opaque(self) -> set[Path]:
-        """The descriptions that name their files in binary, by model or by running code."""
-        found = {x for x in self.descriptions if x.suffix.lower() in (*USD, ".sdf", ".world")}
-        if self.rules.settings.xacro:
-            texts = self.mentions.texts
-            found.update(x for x in self.descriptions if b"xacro" in texts.get(x, b""))
-            found.update(x for x in self.descriptions if x.suffix.lower() == ".xacro")
-        return found
-
     def users(self, paths: set[Path]) -> set[Path]:
         """These files, and every file that may read one of them."""
-        found = self.mentions.users(paths)
-        if any(path.suffix.lower() in _OF_ROBOTS for path in found):
-            return found | self.mentions.users(self._opaque)
-        if paths and self.rules.settings.xacro:  # Its code can open a file of any name.
-            found |= {path for path in self._opaque if not paths.isdisjoint(self.load(path).reads)}
-        return found
+        found, texts = self.mentions.users(paths), self.mentions.texts
+        suffixes = {path.suffix.lower() for path in found}
+        unseen = set[Path]()  # These name their files in binary, by model or by running code.
+        if not suffixes.isdisjoint(USD):
+            unseen.update(path for path in self.descriptions if path.suffix.lower() in USD)
+        if not suffixes.isdisjoint(_OF_MODELS):
+            unseen.update(path for path, text in texts.items() if _INCLUDES_A_MODEL.search(text))
+        if self.rules.settings.xacro and paths:
+            with_code = (x for x in self.descriptions - found if b"${" in texts.get(x, b""))
+            unseen.update(path for path in with_code if not paths.isdisjoint(self.load(path).reads))
+        return found | self.mentions.users(unseen - found)
 
     @cached_property
     def touched(self) -> set[Path]:
@@ -121,9 +120,17 @@ class Scope:
         wanted = self.wanted(named) & self.included
         moved = self.touched & self.included & (past.then ^ past.now)
         found = [self.load(path) for path in sorted(wanted | moved if wanted & moved else wanted)]
-        found = robots.with_renames(robots.without_fragments(found))
+        found = [robot for robot in robots.without_fragments(found) if not self._is_library(robot)]
+        found = robots.with_renames(found)
         found = [robot for robot in found if {robot.path, robot.renamed_from} & wanted]
         return [robot for robot in found if self.is_concerned(robot, named)]
+
+    def _is_library(self, robot: Versions) -> bool:
+        """A file of macros is no robot. If it changed, some robot must answer for it."""
+        sides = [side for side in (robot.old, robot.new) if side is not None]
+        if not all(isinstance(side, FileError) and _NO_LINK in side.cause for side in sides):
+            return False
+        return robot.path not in self.past.changed or ".srdf" in robot.path.name.lower()
 
     def is_concerned(self, robot: Versions, named: set[Path]) -> bool:
         """Whether it changed, and is named or reads a named file."""

@@ -93,7 +93,7 @@ def _as_written(description: Description, skeleton: Skeleton, body: int) -> Iner
     inertia = description.origins.inertias.get(body) or skeleton.inertia(body)
     if description.format == MJCF and body:
         element = element_of(description, "body", skeleton.bodies[body].name)
-        for text in element.xpath("inertial/@diaginertia") if element is not None else ():
+        if element is not None and (text := element.xpath("string(inertial/@diaginertia)")):
             return Inertia(inertia.mass, inertia.com, np.diag(np.array(text.split(), dtype=float)))
     return inertia
 
