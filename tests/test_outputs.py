@@ -34,6 +34,7 @@ OUTPUTS = {
     "sync --certificate": ("sync twin.xml robot.xml -o r.xml --certificate {}", "c.json"),
     "export --output": ("export a.onnx --map map.json --layout layout.json -o {}", "b.onnx"),
     "convert --output": ("convert a.csv --map map.json -o {}", "b.csv"),
+    "why --html": ("why robot.xml twin.xml --html {}", None),
     "run --html": ("run robot.xml --policy a.onnx --config layout.json --html {}", None),
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,7 +14,9 @@ from certify.cli import common
 from certify.cli.common import FILE, emit, say
 from certify.report import github, markup, next_steps, terminal
 from certify.report.model import Equivalent, Report
-from certify.reviewing import accepting
+
+if TYPE_CHECKING:
+    from certify.reviewing.accepting import Accepted
 
 
 @click.command()
@@ -53,6 +55,8 @@ def check(
     **choices: Any,
 ) -> None:
     """Decide whether A and B are the same mechanism, and certify it or say what differs."""
+    from certify.reviewing import accepting
+
     if (b is None) == (rev is None):
         raise click.UsageError("Give two files, or one file and --rev.")
     if output and no_certificate:
@@ -101,7 +105,7 @@ def _signed(report: Report, output: Path | None, key: Path | None) -> dict[str, 
     return {"certificate": path}
 
 
-def _is_accepted(report: Report, accepted: accepting.Accepted | None) -> bool:
+def _is_accepted(report: Report, accepted: Accepted | None) -> bool:
     if accepted is None or report.verdict != "different":
         return False
     if left := accepted.leaves(report):
