@@ -262,3 +262,11 @@ def test_an_equivalent_pair_takes_a_few_lines(cli):
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), max_size=4))
 def test_written_numbers_read_back_exactly(numbers):
     assert numerals.numbers_in(numerals.written(numbers)) == numbers
+
+
+def test_the_manual_shows_real_output(cli):
+    manual = (Path(__file__).parents[1] / "docs/checking.md").read_text()
+    examples = re.findall(r"```sh\ncertify ([^\n#]*)(.*)\n```\n\n```text\n((?:.+\n)+?)```", manual)
+    assert len(examples) == 2
+    for command, remark, sample in examples:
+        assert cli(*command.split(), code=int("exits 1" in remark)).stdout.startswith(sample)

@@ -63,7 +63,7 @@ def with_moved_bodies(sides: Sides, causes: list[Cause]) -> list[Cause]:
 
 def _moved(sides: Sides, cause: Cause) -> Iterator[tuple[int, _Moved]]:
     """With the link of A that it is on."""
-    pair, failure = sides[0].pair, cause.own[0]
+    pair, failure = sides[0].pair, cause.direct[0]
     a, b, gap = failure
     if a is None or b is None:
         return
@@ -165,8 +165,8 @@ def _common(side: Side, bodies: list[int]) -> int:
 
 def _merged(sides: Sides, carried: list[_Moved], body_a: int) -> Cause:
     causes = {id(thing.cause): thing.cause for thing in carried}.values()
-    first, *rest = sorted(causes, key=lambda cause: cause.own[0].gap.layer != Layer.KINEMATICS)
-    consequences = [failure for cause in rest for failure in (*cause.own, *cause.consequences)]
+    first, *rest = sorted(causes, key=lambda cause: cause.direct[0].gap.layer != Layer.KINEMATICS)
+    consequences = [failure for cause in rest for failure in (*cause.direct, *cause.consequences)]
     name = sides[0].view.read.bodies[body_a].name
     body_b = _common(sides[1], [thing.bodies[1] for thing in carried])
     above_b = _ancestry(sides[1], body_b)
@@ -176,13 +176,13 @@ def _merged(sides: Sides, carried: list[_Moved], body_a: int) -> Cause:
     is_turned = np.abs(shifts - shifts[0]).max() >= 0.01 * shift or any(
         failure.gap.field == "axis" or failure.gap.aspect == "vectors"
         for cause in causes
-        for failure in cause.own
+        for failure in cause.direct
     )
     how, field = (
         ("turned", "axis") if is_turned else (f"moved {distance(shift)}", "parent_from_link")
     )
     return Cause(
-        first.own,
+        first.direct,
         [*first.consequences, *consequences],
         hint=f"the welded {sides[0].names.of(name)} is {how}, with all that it carries",
         places=(

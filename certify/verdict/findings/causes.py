@@ -45,13 +45,13 @@ class Cause:
     """Failures that one edit accounts for.
 
     Attributes:
-        own: Failures of one part that belong together. The first names the cause.
+        direct: Failures of one part that belong together. The first names the cause.
         consequences: Failures that merely follow from those, on this part or on others.
         hint: The edit, if it is known to lie elsewhere than the first failure does.
         places: Where each file states what that edit changed.
     """
 
-    own: list[Finding]
+    direct: list[Finding]
     consequences: list[Finding] = field(default_factory=list)
     hint: str | None = None
     places: tuple[Place, Place] | None = None
@@ -64,7 +64,7 @@ def causes_of(pair: Comparison, failures: Sequence[Finding]) -> list[Cause]:
         if root is failure:
             by_part[failure.a, failure.b].append(failure)
     causes = [Cause(family) for of_part in by_part.values() for family in _families(pair, of_part)]
-    holders = {id(failure): cause for cause in causes for failure in cause.own}
+    holders = {id(failure): cause for cause in causes for failure in cause.direct}
     for failure, root in zip(failures, roots, strict=True):
         if root is not failure:
             holders[id(root)].consequences.append(failure)

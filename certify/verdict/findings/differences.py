@@ -70,7 +70,7 @@ def _rank(minor: float, difference: Difference) -> tuple[bool, bool, bool, int, 
 
 
 def _of_cause(sides: Sides, cause: Cause, is_traced: bool) -> Difference:
-    first, *others = _distinct(cause.own)
+    first, *others = _distinct(cause.direct)
     following = list(_distinct([first, *others, *cause.consequences]))[1 + len(others) :]
     tracer = sources.Tracer(sides, cause) if is_traced else None
     described = [
@@ -87,7 +87,7 @@ def _of_cause(sides: Sides, cause: Cause, is_traced: bool) -> Difference:
         also=tuple(also),
         others=tuple(described[1:]),
         consequences=tuple(consequences),
-        failures=(*cause.own, *cause.consequences),
+        failures=(*cause.direct, *cause.consequences),
     )
 
 

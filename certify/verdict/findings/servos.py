@@ -20,15 +20,15 @@ def with_damping_ratios(sides: Sides, causes: list[Cause]) -> list[Cause]:
         return causes
     kept = []
     for cause in causes:
-        if all(_follows_a_ratio(sides, failure) for failure in cause.own):
-            source.consequences += [*cause.own, *cause.consequences]
+        if all(_follows_a_ratio(sides, failure) for failure in cause.direct):
+            source.consequences += [*cause.direct, *cause.consequences]
         else:
             kept.append(cause)
     return kept
 
 
 def _changes_what_is_moved(cause: Cause) -> bool:
-    gaps = [failure.gap for failure in (*cause.own, *cause.consequences)]
+    gaps = [failure.gap for failure in (*cause.direct, *cause.consequences)]
     return any(x.layer in (Layer.KINEMATICS, Layer.INERTIA) or x.field == "armature" for x in gaps)
 
 

@@ -49,10 +49,10 @@ class Tracer:
     """Finds the lines behind one cause."""
 
     def __init__(self, sides: Sides, cause: Cause) -> None:
-        self.sides, self.cause, self.first = sides, cause, cause.own[0]
+        self.sides, self.cause, self.first = sides, cause, cause.direct[0]
 
     def quotes(self, failure: Finding) -> Quotes:
-        """What each file writes for one of the cause's own failures."""
+        """What each file writes for one of the cause's direct failures."""
         if self._setting is None:
             return self._of_part(failure)
         if failure is not self.first:
