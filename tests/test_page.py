@@ -165,6 +165,26 @@ def test_a_slider_moves_both_robots_alike(cli, opened):
     assert (a ^ b).sum() < 0.05 * a.sum() < (start ^ b).sum()
 
 
+@pytest.mark.slow
+def test_the_bench_report_shows_what_is_retained_in_a_narrow_window(cli, opened):
+    brief = (
+        "--conditions",
+        "axis,transport-structure",
+        "--rewrites",
+        1,
+        "--episodes",
+        1,
+        "--jobs",
+        1,
+    )
+    cli("bench", "reach", "--policy", "stiff", "soft", "--out", "out", *brief)
+    page = opened("out/report.html")
+    page.set_viewport_size({"width": 420, "height": 720})
+    cell = page.locator("#conditions tr").last.locator("td").last.bounding_box()
+    assert cell["x"] + cell["width"] <= 420
+    assert "negative share is worse than doing nothing" in page.inner_text("body")
+
+
 @pytest.mark.parametrize(
     ("b", "code"), [("arm_twin.xml", 0), ("reacher.xml", 1), ("gripper.urdf", 1)]
 )

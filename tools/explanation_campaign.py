@@ -8,6 +8,7 @@ edited, so pairs whose findings give `as few` lines are counted too. A pair is `
 all its findings, as `certify.sync` does, makes it equivalent. Run it again to resume.
 """
 
+import faulthandler
 import time
 from collections import Counter
 from dataclasses import replace
@@ -34,6 +35,9 @@ REQUEST = replace(Request(), counterexample=False)
 
 #: TALOS's actuators are in a file of their own, which includes the robot's text.
 ROBOTS = [name.replace("talos_position", "talos") for name in (*published.MJCF, *published.URDF)]
+
+#: In seconds. A case reads a robot with its meshes a dozen times, so it gets longer than most.
+LONGEST = 600
 
 KEYS = ("exact", "as few", "restored", "error")
 
@@ -91,6 +95,7 @@ def lines_pointed_at(report):
 
 
 def case(seed, folder, robots, with_sync):
+    faulthandler.dump_traceback_later(LONGEST, exit=True)
     started = time.process_time()
     robot = original(robots[seed % len(robots)])
     edits = drawn_edits(robot, np.random.default_rng([seed, 26]))

@@ -64,7 +64,7 @@ class Overlay {
         const isFaded = hasMarks || withColliders;
         paintLink(link, side, isFaded, isFaded && !marked.includes(index));
         for (const collider of link.colliders) {
-          paintCollider(collider, side, named.has(collider), hasMarks);
+          paintCollider(collider, named.has(collider), hasMarks);
           collider.visible = withColliders || named.has(collider);
         }
       });
@@ -120,9 +120,12 @@ function paintLink({ material, solids }, side, isFaded, isGrey) {
   solids.forEach((solid) => (solid.renderOrder = SIDES.indexOf(side)));
 }
 
-function paintCollider(collider, side, isNamed, hasMarks) {
-  collider.material.opacity = isNamed || !hasMarks ? 0.55 : 0.12;
-  collider.material.side = THREE.FrontSide;
-  collider.material.depthWrite = false;
-  collider.renderOrder = (isNamed ? 4 : 2) + SIDES.indexOf(side);
+// The smaller of two colliders is drawn later, so one that lies within the other still shows.
+function paintCollider(collider, isNamed, hasMarks) {
+  const { geometry, material } = collider;
+  if (!geometry.boundingSphere) geometry.computeBoundingSphere();
+  material.opacity = isNamed ? 0.7 : hasMarks ? 0.12 : 0.55;
+  material.side = THREE.FrontSide;
+  material.depthWrite = false;
+  collider.renderOrder = (isNamed ? 3 : 2) + 1 / (1 + geometry.boundingSphere.radius);
 }
