@@ -16,12 +16,13 @@ PLUGIN = foreign(
     has_direction=True,
 )
 
-#: Only Drake has the joints that are named so, and certify does not know which links they move.
-DRAKE_JOINT = Effect(bearing=Bearing.CHANGES)
+#: A joint or a link that is not read, or a new place for one that is.
+STRUCTURE = Effect(bearing=Bearing.CHANGES)
 
 COSMETIC = (
     r"gz/\w+/(visual|material|light|projector|particle_emitter|audio_source|audio_sink)",
     r"gz/\w+(/collision)?@name",
+    r"gz/link/collision/material",
     r"gz/(link|joint)(/\w+)?/frame",  # Before 1.7, names for places.
     r"gz/link/(inertial|collision)/density",  # It is read wherever it gives the mass.
     r"gz/link/must_be_base_link",
@@ -64,7 +65,7 @@ EFFECTS = {
     r"gz/\w+/sensor": foreign(GAZEBO, Layer.SENSORS, has_direction=True),
     r"gz/\w+/(battery|gripper)": PLUGIN,
     r"gz/\w+/(allow_auto_disable|enable_wind)": foreign(GAZEBO, Layer.OPTIONS),
-    r"gz/model/(static|joint|link|model|include|pose|drake:joint)": DRAKE_JOINT,
+    r"gz/model/(static|(joint|link|body|model)(:\w+)?|include|pose|drake:joint)": STRUCTURE,
     r"gz/model/drake:collision_filter_group": foreign(DRAKE, _CONTACT),
     r"gz/link/kinematic": physical(Layer.KINEMATICS, has_direction=False, bearing=Bearing.NONE),
     r"gz/link/gravity": physical(_PASSIVE, Layer.INERTIA, has_direction=False),

@@ -17,9 +17,10 @@ _COSMETIC = (
     r"link@type",
     # Named places, and shapes for planners and for cameras.
     r"robot/frame",
-    r"link/(self_filter|self_collision_checking)",
+    r"link/(self_filter|(self_)?collision_checking)",
     # Exporters leave these where no parser looks for them.
     r"(link/origin|robot/(origin|geometry)|joint/axis@rpy)",
+    r"link/inertial/inertia@(iyx|izx|izy)",
     # These say whether to merge welded links, which changes no mechanism.
     r"joint@dont_collapse",
     r"gz/joint/(disableFixedJointLumping|preserveFixedJoint|provideFeedback)",
@@ -63,7 +64,7 @@ _EFFECTS = {
     ),
     r"robot/mujoco/(option|size)": physical(Layer.OPTIONS, _PASSIVE),
     r"robot/drake:collision_filter_group": foreign(DRAKE, Layer.CONTACT),
-    r"robot/(drake:joint|loop_joint)": gazebo.DRAKE_JOINT,
+    r"robot/(drake:joint|loop_joint)": gazebo.STRUCTURE,
     r"link/inertial": physical(Layer.INERTIA),
     r"link/contact/inertia_scaling": physical(Layer.INERTIA, has_direction=False),
     r"link/collision/(geometry/mesh/)?drake:\w+": foreign(DRAKE, Layer.CONTACT),
@@ -75,14 +76,15 @@ _EFFECTS = {
     # Figures for makers' own controllers and planners. No simulator reads them.
     r"joint/(joint_properties|dynamics@(D|K|mu_coulomb|mu_viscous))": foreign(URDF_TOOLS, _PASSIVE),
     r"joint/limit@(acceleration|deceleration|jerk)": foreign(URDF_TOOLS, _LIMITS),
+    r"joint/limit@(command_effort|current|gear_velocity)": foreign(URDF_TOOLS, _ACTUATION),
     r"joint/(limit|safety_controller)": physical(_LIMITS, _ACTUATION),
     r"joint/dynamics": physical(_PASSIVE),
     r"joint/mimic": physical(Layer.CONSTRAINTS),
     r"gz/link/turnGravityOff": gazebo.EFFECTS["gz/link/gravity"],
     r"gz/link/dampingFactor": gazebo.EFFECTS["gz/link/velocity_decay"],
     r"gz/joint/spring(Stiffness|Reference)": physical(_PASSIVE),
-    r"gz/(link|joint)/pose": gazebo.DRAKE_JOINT,
-    r"gz/joint/(axis2?|parent|child)$": gazebo.DRAKE_JOINT,
+    r"gz/(link|joint)/pose": gazebo.STRUCTURE,
+    r"gz/joint/(axis2?|parent|child)$": gazebo.STRUCTURE,
 }
 
 CATALOGUE = Catalogue(

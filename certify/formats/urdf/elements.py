@@ -20,7 +20,6 @@ from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.account.markup import Ledger
 from certify.formats.xml import Element
-from certify.formats.xml import tag_of as tag_of
 from certify.spatial import Array
 
 JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic", "planar", "floating")

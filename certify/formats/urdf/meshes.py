@@ -22,6 +22,11 @@ from certify.spatial import Array
 
 _NO_FACES = np.zeros((0, 3), dtype=int)
 
+#: By a file's digest and suffix. One command reads a robot several times: mounted as the other
+#: file's is, or after an edit.
+_hulls: dict[tuple[str, str], Array | None] = {}
+_MOST_HULLS = 512
+
 
 def places(name: str, folder: Path, packages: Mapping[str, PathLike]) -> list[Path]:
     """Where a mesh may be. A package that `packages` lacks is sought from `folder` upwards."""
@@ -66,7 +71,13 @@ def is_pinned(name: str) -> bool:
 
 def hull(path: Path, reader: Reader, pinned: bool) -> Array | None:
     """The corners of a mesh's convex hull in metres, or None if it has no volume."""
-    return hull_corners(surface(path, reader.read(path, files.MAX_ASSET_BYTES, pinned))[0])
+    data = reader.read(path, files.MAX_ASSET_BYTES, pinned)
+    key = files.sha256(data), path.suffix.lower()
+    if key not in _hulls:
+        if len(_hulls) >= _MOST_HULLS:
+            _hulls.clear()
+        _hulls[key] = hull_corners(surface(path, data)[0])
+    return _hulls[key]
 
 
 def _is_binary_stl(data: bytes, path: Path) -> bool:

@@ -63,7 +63,7 @@ class _Rig:
         data.ctrl[self.controls] = inputs[:, 0]
         data.actuator_length[self.outputs] = inputs[:, 1]
         data.actuator_velocity[self.outputs] = inputs[:, 2]
-        for actuator in np.flatnonzero(model.actuator_actnum == 1):
+        for actuator in np.flatnonzero(model.actuator_actnum == 1).tolist():
             data.act[model.actuator_actadr[actuator]] = self._settled(actuator, inputs[actuator, 0])
         mujoco.mj_fwdActuation(model, data)
         return np.array(data.actuator_force[self.outputs])
