@@ -186,6 +186,18 @@ def test_a_welded_body_that_moved_is_one_finding_at_its_own_line(edited, new, ho
     assert found.source_a == "a.xml:4" and f"the welded tool is {how}" in found.hint
 
 
+def test_a_resized_box_is_not_called_turned(cli, edited):
+    box = 'size="0.05 0.03 0.01"'
+    text = printed(cli, "everything.xml", edited("everything.xml", box, 'size="0.06 0.03 0.01"'))
+    assert "size of geom fin" in text and "orientation" not in text
+
+
+def test_a_tendon_is_quoted_at_the_term_that_differs(edited):
+    b = edited("everything.xml", 'coef="-0.5"', 'coef="-0.6"')
+    (found,) = certify.check("everything.xml", b).differences
+    assert (found.quote_a, found.quote_b) == ('coef="-0.5"', 'coef="-0.6"')
+
+
 def test_a_damping_ratio_follows_the_inertia(edited):
     servo = '<actuator><position joint="j0" kp="9" dampratio="1"/></actuator></mujoco>'
     a = edited(chain("plain.xml", ["", ""]), "</mujoco>", servo, to="a.xml")

@@ -145,10 +145,11 @@ def _value(difference: Difference, half: _Half, digits: int = DIGITS) -> str:
 
 
 def _values(difference: Difference) -> list[Difference]:
-    """Its own value and the others of its part, but for those that a tensor shows anyway."""
+    """Its own value and the others of its part, but for those that the rest imply."""
     has_tensor = any(value.aspect == "axes" for value in (difference, *difference.others))
     implied = ("moments", "least", "about axis") if has_tensor else ()
-    return [difference, *(other for other in difference.others if other.aspect not in implied)]
+    others = [other for other in difference.others if other.aspect not in implied]
+    return [difference, *(other for other in others if other.apart != 0)]
 
 
 def _label(value: Difference) -> str:
@@ -156,7 +157,7 @@ def _label(value: Difference) -> str:
 
 
 def _apart(value: Difference) -> str:
-    if value.apart is None:
+    if not value.apart:
         return ""
     text = distance(value.apart) if value.unit == "m" else angle(value.apart)
     return f"about {text}" if value.aspect == "points" else text

@@ -107,7 +107,7 @@ class Difference:
     @property
     def size(self) -> float:
         """`apart`, or the largest gap between two of its numbers. Infinite for words."""
-        if self.apart is not None:
+        if self.apart:
             return self.apart
         values = self.value_a, self.value_b
         if not all(isinstance(value, int | float | list) for value in values):

@@ -21,6 +21,9 @@ _ROTATION = ("quat", *TURNS)
 #: The attributes that place a shape or a site, by the aspect of its mount.
 _PLACING = {"point": ("pos", "fromto"), "vectors": (*_ROTATION, "fromto")}
 
+#: The bodies that hold a robot, down to the first that has a joint.
+_MOUNTING = "worldbody//body[.//joint and not(ancestor::body/joint or ancestor::body/freejoint)]"
+
 _PATHS = {
     "body": "worldbody//body",
     "joint": "worldbody//body/joint | worldbody//body//frame/joint | worldbody//freejoint",
@@ -80,7 +83,8 @@ def _of_bindings(description: Description, element: Element, place: Place) -> It
         if binding.switch and stated(element, binding.switch) == "false":
             names = [binding.switch]
         for holder in element.findall(binding.path):
-            by_element.setdefault(holder, []).extend(names)
+            if place.field != "coefficients" or place.key in (None, holder.get("joint")):
+                by_element.setdefault(holder, []).extend(names)
     if place.field == "type":
         by_element[element] = ["type"]
     for holder, names in by_element.items():
@@ -103,7 +107,7 @@ def _of_options(description: Description, place: Place) -> Iterator[Quote]:
 def _of_gravity(description: Description, place: Place) -> Iterator[Quote]:
     """Which way is down for the robot: gravity's vector, and how the robot is mounted."""
     yield from _of_options(description, place)
-    for body in description.root.xpath("worldbody/body[.//joint]"):
+    for body in description.root.xpath(_MOUNTING):
         yield Quote(description.source_of(body), attributes(body.attrib, _ROTATION))
 
 

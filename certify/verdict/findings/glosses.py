@@ -51,6 +51,9 @@ _DIRECTIONS = 400
 #: A body below this share of its link's mass is only a frame with a token inertia.
 _TOKEN = 1e-6
 
+#: In radians. A smaller turn is rounding.
+_UNTURNED = 1e-4
+
 
 def gloss(side: Side, failure: Finding, name: str | None) -> Gloss:
     """For the side that calls the part `name`."""
@@ -176,7 +179,16 @@ def apart(pair: Comparison, failure: Finding) -> float | None:
         return 2 * math.asin(min(gap.size / 2, 1.0))
     if gap.aspect == "points":
         return _farthest_corners(*hulls(pair, failure))[0]
+    if gap.aspect == "vectors" and any(mount.form == "lines" for mount in pair.b[failure.b].mounts):
+        return _between_lines(np.asarray(gap.a), np.asarray(gap.b))
     return None
+
+
+def _between_lines(lines_a: Array, lines_b: Array) -> float:
+    """How far a shape is turned. A box's lines also fail where only its size differs."""
+    units_a, units_b = (lines / spatial.norms(lines)[:, None] for lines in (lines_a, lines_b))
+    angle = math.acos(min(float(np.abs(units_a @ units_b.T).max(axis=1).min()), 1.0))
+    return angle if angle > _UNTURNED else 0.0
 
 
 def hulls(pair: Comparison, failure: Finding) -> tuple[Array, Array]:

@@ -21,7 +21,7 @@ from certify.formats.quoting import quotes
 from certify.numerals import numbers_in, rounded
 from certify.report.model import Difference
 from certify.report.wording import some
-from certify.verdict.findings import accidents, placings, welds
+from certify.verdict.findings import accidents, glosses, placings, welds
 from certify.verdict.findings.causes import Cause
 from certify.verdict.findings.sides import Side, Sides
 
@@ -96,6 +96,10 @@ class Tracer:
             return self.cause.places if failure is self.first else (None, None)
         if self._culprits:
             return self._of_bodies(failure, self._culprits)
+        if failure is not self.first and glosses.apart(pair, failure) == 0:
+            return None, None
+        if gap.field == "coefficients":
+            return self._of_terms(failure)
         aspect = gap.aspect
         if gap.field in ("parent_from_link", "axis"):
             aspect = placings.what_moved(pair, failure)
@@ -106,6 +110,18 @@ class Tracer:
         return tuple(
             ref and Place(side.view.as_read(ref), gap.field, gap.key, aspect)
             for side, ref in zip(self.sides, (failure.a, failure.b), strict=True)
+        )
+
+    def _of_terms(self, failure: Finding) -> tuple[Place | None, ...]:
+        """The term of a tendon that differs most, by the name of its joint."""
+        (a, b, gap), pair = failure, self.sides[0].pair
+        if a is None or b is None:
+            return None, None
+        joint_b = pair.b[b].refs[int(np.abs(np.subtract(gap.a, gap.b)).argmax())]
+        joint_a = next(ref for ref in pair.a[a].refs if pair.witness.image(ref) == joint_b)
+        return (
+            Place(self.sides[0].view.as_read(a), gap.field, pair.a[joint_a].name),
+            Place(self.sides[1].view.as_read(b), gap.field, pair.b[joint_b].name),
         )
 
     def _of_bodies(self, failure: Finding, culprits: welds.Culprits) -> tuple[Place | None, ...]:

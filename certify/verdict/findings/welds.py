@@ -133,8 +133,9 @@ def _left_out(link: _Link, other: _Link) -> str | None:
     lost = _lost(link, other, whole.mass - other_whole.mass)
     if not lost:
         return None
-    mass, names = shown(_total(lost).mass, "kg", 4), _listed(link.side, lost)
-    return f"{subject} includes {mass} that {other.side.letter} leaves out: {names}"
+    mass, names = _total(lost).mass, _listed(link.side, lost)
+    amount = shown(mass, "kg", 4) if mass else "an inertia"
+    return f"{subject} includes {amount} that {other.side.letter} leaves out: {names}"
 
 
 def _lost(link: _Link, other: _Link, surplus_kg: float) -> list[Piece]:
