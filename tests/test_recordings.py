@@ -219,6 +219,7 @@ def test_arrays_come_out_in_the_order_of_b():
             "default_joint_pos": POSES[0],
             "joint_stiffness": np.array([1, 2, 3], np.uint8),
             "fps": 30,
+            "front": np.zeros((20, 2, 2, 3), np.uint8),
         }
     )
     assert found["qpos"].dtype == "f" and found["qpos"] == pytest.approx(in_b(POSES), abs=1e-6)

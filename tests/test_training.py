@@ -13,6 +13,7 @@ torch = pytest.importorskip("torch")
 
 from certify.bench.training.hardware import Hardware  # noqa: E402
 from certify.bench.unimal import herd, policy  # noqa: E402
+from certify.bench.unimal.networks import Shape  # noqa: E402
 from certify.bench.unimal.robots import walker  # noqa: E402
 from certify.bench.unimal.suite import _FEATURES  # noqa: E402
 from certify.workers import cores  # noqa: E402
@@ -140,3 +141,21 @@ def test_the_papers_recipe_keeps_its_tensors_on_the_gpu(train, monkeypatch, fami
     with PretendGpu() as gpu:
         train(family, "a", "--preset", "paper", "--device", "cuda", "--threads", 1, *options)
     assert {"linear", "backward"} <= gpu.calls_on_gpu
+
+
+def test_observations_are_normalised_as_metamorph_does():
+    """By token position, with the padding counted, from a prior of mean 0 and variance 1."""
+    batches = np.random.default_rng(0).normal(3, 2, (5, 8, 12, 52))
+    batches[:, :4, 6:], batches[..., 0] = 0.0, 1.0
+    weights = policy.Weights.untrained(Shape("metamorph", 8, 1, 1, 8))
+    for batch in batches:
+        weights.update_moments(batch, batch[..., 1] != 0)
+    seen, prior = batches.reshape(40, 12, 52), 1e-4
+    mean = seen.sum(axis=0) / (40 + prior)
+    variance = (prior + (seen**2).sum(axis=0)) / (40 + prior) - mean**2
+    tokens = seen[0] + 0.5
+    found = policy.normalised(tokens, weights.moments.mean, weights.moments.var).numpy()
+    assert found == pytest.approx(
+        ((tokens - mean) / np.sqrt(variance + 1e-8)).clip(-10, 10), abs=1e-5
+    )
+    assert (found[:, 0] == 10).all()

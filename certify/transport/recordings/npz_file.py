@@ -22,6 +22,7 @@ from certify.spatial import Array
 from certify.transport.recordings.fields import BATCH_ROWS, WHOLE_ROW, Content, Field
 from certify.transport.recordings.plan import Conversion, Plan
 from certify.transport.recordings.refusal import Refusal
+from certify.transport.recordings.vocabulary import names_pictures
 
 #: An array of more strings than this is no list of joints.
 _MAX_NAMES = 4096
@@ -103,6 +104,8 @@ def _fields(names: list[str], open_array: Opener) -> list[Field]:
 def _field(name: str, header: _Header, row_counts: set[int], open_array: Opener) -> Field:
     """An array with one axis is a column, unless the tables beside it have other lengths."""
     shape, kind = header.shape, header.type.kind
+    if len(shape) >= 3 and (names_pictures(name) or (len(shape) > 3 and header.type == np.uint8)):
+        return Field(name, Content.TEXT)
     if kind in "fiu":
         is_one_row = len(shape) == 1 and bool(row_counts) and shape[0] not in row_counts
         width = shape[-1] if len(shape) > 1 or is_one_row else 1

@@ -117,12 +117,9 @@ def _refuse_unknown(claims: Claims, recogniser: Recogniser) -> None:
     names = list(dict.fromkeys(str(slot) if slot.label else slot.field for slot, _ in unknown))
     slot, field = unknown[0]
     if field.name == WHOLE_ROW:
-        raise Refusal(
-            f"nothing names its {field.width} columns. Say what they are, as in --columns"
-            f" {_likely_terms(field, claims)}."
-        )
+        raise Refusal(f"nothing names its columns. {_advice_on_array(field, claims)}")
     reason = f"the map may change {some(names, 20)}, and nothing says how."
-    if claims.joints.map.moves_base:
+    if claims.joints.map.moves_base and any(is_cartesian(x.label or x.field) for x, _ in unknown):
         reason += " It turns or moves the base's frame, so places and directions change too."
     kept = shlex.quote(slot.label or field.name)
     other_ways = f"Or copy each as it is with --keep {kept}"
@@ -147,22 +144,24 @@ def _advice(unknown: list[tuple[Slot, Field]], claims: Claims) -> str:
             f"Say what they are: --columns {names}=world_xyz for a point in the world, or root_xyz"
             " for the place of a floating root."
         )
-    if field.is_column or (field.labels and not claims.is_free(field)):
-        return "Say what they are with --columns NAME,...=TERM,..."
-    terms = _likely_terms(field, claims)
-    return f"Say what they are, as in --columns {shlex.quote(f'{field.name}={terms}')}."
+    if field.is_column or not claims.is_free(field):
+        return "Say what they are with --columns."
+    return _advice_on_array(field, claims)
 
 
-def _likely_terms(field: Field, claims: Claims) -> str:
+def _advice_on_array(field: Field, claims: Claims) -> str:
     order = "wxyz" if "qpos" in field.name else "xyzw"
-    spare = field.width - claims.joint_count
-    if "vel" in field.name and not spare:
-        return "joint_velocities"
-    if spare == 7:
-        return f"root_xyz,root_{order},joints"
-    if spare == 6:
-        return "root_lin_vel_w,root_ang_vel_b,joint_velocities"
-    return "TERM,..." if spare else "joints"
+    by_spare_numbers = {
+        0: "joint_velocities" if "vel" in field.name else "joints",
+        6: "root_lin_vel_w,root_ang_vel_b,joint_velocities",
+        7: f"root_xyz,root_{order},joints",
+    }
+    terms = by_spare_numbers.get(field.width - claims.joint_count)
+    sizes = f"A row has {field.width} numbers, for {claims.joint_count} joints."
+    if terms is None:
+        return f"{sizes} Say what they are with --columns."
+    statement = terms if field.name == WHOLE_ROW else f"{field.name}={terms}"
+    return f"{sizes} Say what they are, as in --columns {shlex.quote(statement)}."
 
 
 def _refuse_absent_joints(claims: Claims) -> None:

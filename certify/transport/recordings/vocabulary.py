@@ -110,6 +110,10 @@ def is_cartesian(name: str) -> bool:
     return bool(words & (_TOOLS | _AXES)) and words <= _TOOLS | _AXES | _BESIDE_CARTESIAN
 
 
+def names_pictures(name: str) -> bool:
+    return bool(words_of(name) & _set("image images img rgb depth pixels"))
+
+
 class Mention(NamedTuple):
     """A name that holds a joint's, with the text around that."""
 
