@@ -115,6 +115,7 @@ TABLED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("disguised", [False, True])
 @pytest.mark.parametrize("robot", TABLED)
 def test_published_mirror_tables_are_recovered(shared, robot, disguised):

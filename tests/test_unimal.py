@@ -176,6 +176,7 @@ def test_a_broken_policy_is_refused(cli, robots, name):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("family", "conventions"), [("metamorph", "all"), ("modumorph", "canonical")]
 )
@@ -240,6 +241,7 @@ def test_a_teacher_asks_for_the_same_torques_under_any_conventions(name):
     assert np.abs(controls).max() > 0.1 and np.ptp(controls, axis=0).max() < 1e-3
 
 
+@pytest.mark.slow
 def test_transport_and_the_canonical_policy_are_exact_under_axis_reversal(robots):
     weights = policy.load(policy.locate("modumorph-small"))
     weights.about["conventions"] = "canonical"
@@ -260,6 +262,7 @@ def test_transport_and_the_canonical_policy_are_exact_under_axis_reversal(robots
     assert canonical["axis"]["identical"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["metamorph-small", "invariant-100-robots"])
 def test_shipped_policies_walk_on_their_own_robots(shared, name):
     plan = Plan(
@@ -283,6 +286,7 @@ def test_a_shipped_policy_was_trained_as_its_name_says(name):
     assert len(weights.about["robots"]) == (100 if "100-robots" in name else 16)
 
 
+@pytest.mark.slow
 def test_the_invariant_policy_faces_moved_frames(robots):
     """The integrator's error depends on the root's origin, which is no gap in the interface."""
     plan = Plan("unimal", Path("out"), ["invariant-small"], robots, ["all"], rewrites=8, episodes=1)

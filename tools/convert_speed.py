@@ -65,7 +65,7 @@ def alone(function, *arguments):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=int, nargs="?", default=200_000)
+    parser.add_argument("rows", type=int, nargs="?", default=100_000)
     base = parser.parse_args().rows
     print("| File | Rows | Seconds | pyarrow's | Memory, MB |\n|---|---|---|---|---|")
     for label, suffix, group, least in (

@@ -33,7 +33,8 @@ ALL_ROBOTS = {
     "MetaMorph-100": ("metamorph-100-robots-dropout", BY_CHANNEL),
     "Invariant-100": ("invariant-100-robots", BY_TRAINING),
 }
-PAPER = [name for name in CONDITIONS if name not in ("names", "canonical", "frames", "all")]
+BEYOND_THE_PAPER = ("names", "canonical", "frames", "all", "axes-only", "ranges-only")
+PAPER = [name for name in CONDITIONS if name not in BEYOND_THE_PAPER]
 
 
 def plans(data, out, rewrites, episodes):
@@ -110,8 +111,8 @@ def main():
     variants = {label: results[label] for label in (*VARIANTS, "Invariant")}
     draw(results, trained, options.out)
     for table in (
-        findings.table(families, {family: results[family, "axis"] for family in FAMILIES}),
         tables.on_all_robots({label: results[label] for label in ALL_ROBOTS}),
+        findings.table(families, {family: results[family, "axis"] for family in FAMILIES}),
         tables.by_seed(families | {"Invariant": results["Invariant"]}),
         tables.by_convention(families),
         tables.by_training(results["MetaMorph"], variants),
