@@ -186,7 +186,7 @@ def test_a_welded_body_that_moved_is_one_finding_at_its_own_line(edited, new, ho
     assert found.source_a == "a.xml:4" and f"the welded tool is {how}" in found.hint
 
 
-def test_a_resized_box_is_not_called_turned(cli, edited):
+def test_a_resized_shape_is_not_called_turned(cli, edited):
     box = 'size="0.05 0.03 0.01"'
     text = printed(cli, "everything.xml", edited("everything.xml", box, 'size="0.06 0.03 0.01"'))
     assert "size of geom fin" in text and "orientation" not in text

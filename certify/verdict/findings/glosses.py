@@ -179,8 +179,14 @@ def apart(pair: Comparison, failure: Finding) -> float | None:
         return 2 * math.asin(min(gap.size / 2, 1.0))
     if gap.aspect == "points":
         return _farthest_corners(*hulls(pair, failure))[0]
-    if gap.aspect == "vectors" and any(mount.form == "lines" for mount in pair.b[failure.b].mounts):
+    forms = {mount.form for mount in pair.b[failure.b].mounts} if gap.aspect == "vectors" else ()
+    if "lines" in forms:
         return _between_lines(np.asarray(gap.a), np.asarray(gap.b))
+    if "tensor" in forms:  # Two ellipsoids have the same axes if their matrices commute.
+        product = np.asarray(gap.a) @ np.asarray(gap.b)
+        return (
+            None if spatial.norm(product - product.T) > _UNTURNED * spatial.norm(product) else 0.0
+        )
     return None
 
 
