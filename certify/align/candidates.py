@@ -110,7 +110,8 @@ class Candidates:
         return frames[np.argsort(lengths.round(6), kind="stable")[:_MAX_FROM_BELOW]]
 
     def _axis_edits(self, link: Counterparts, frames: Array) -> Array:
-        if link.a == 0:
+        """Nothing for a link without a body: only its parent can tell whether its axis is off."""
+        if link.a == 0 or not link.link_a.inertia.mass:
             return np.zeros(len(frames))
         gaps = link.axis_gaps(frames, np.where(link.leans(frames) < 0, -1, 1))
         return story.edits(gaps, link.tolerance, story.JOINT)
@@ -123,7 +124,8 @@ class Candidates:
             if rank < len(self._from_below[child]):
                 found += self._handed_up(self.links[child], self._from_below[child][rank])
         stated = _unique(np.reshape(found, (-1, 4, 4)))
-        return _unique(np.concatenate([_aligned(link, stated), stated]))
+        aligned = _aligned(link, stated)
+        return _unique(np.concatenate([aligned[:1], stated[:1], aligned, stated]))
 
     def _handed_up(self, child: Counterparts, frame: Array) -> Iterator[Array]:
         """The parent's frames for one of a child's, with its offset as pinned or as stated."""
@@ -137,8 +139,7 @@ class Candidates:
 
     def _with_proposals(self, link: Counterparts, frames: Array) -> Array:
         """Unless one of these frames fits in full, add those that the landmarks suggest."""
-        content, outlook = self.scores(link, frames)
-        if (content + outlook).min() < story.WITHIN_TOLERANCE:
+        if self._any_fits(link, frames):
             return frames
         guesses = np.array(self.pairing.frames[link.a])
         signs = np.where(link.leans(guesses) < 0, -1, 1)
@@ -148,16 +149,24 @@ class Candidates:
             aligned = _aligned(link, guesses[signs == sign][:_PROPOSED])
             proposals = [] if link.type == "slide" else [registration.proposals(aligned[0])]
             if link.type != "hinge":
-                nearly = [*aligned, frames[(content + outlook).argmin()]]
+                nearly = [*aligned, frames[np.add(*self.scores(link, frames)).argmin()]]
                 proposals += [registration.proposals(guess, follow=True) for guess in nearly]
+                proposals += [registration.levelled(guess) for guess in nearly]
             found.append(self._closing(link, np.concatenate(proposals)))
         frames = np.concatenate(found)
         has_one_body = link.is_weighed and link.moments_gap < link.tolerance
-        if has_one_body and link.type != "free" and link.body_edits(frames).min() > story.CLOSE:
+        if has_one_body and link.type != "free" and link.body_edits(frames).min() > story.DERIVED:
             # The joint may be what was edited, so let the body alone place the frame.
             proposals_of_body = self._registration(link, 1).unjointed().proposals(guesses[0])
             frames = np.concatenate([frames, self._closing(link, proposals_of_body)])
         return _unique(frames)
+
+    def _any_fits(self, link: Counterparts, frames: Array) -> bool:
+        """Whether a frame carries across every landmark that has a like."""
+        registration = self._registration(link, 1)
+        distances = registration.distances(frames)
+        counts = np.isfinite(distances[0]) & (registration.evidence != Evidence.HINT)
+        return bool((distances[:, counts] < CLOSED * link.tolerance).all(axis=1).any())
 
     def _closing(self, link: Counterparts, frames: Array) -> Array:
         """The frames that fit the best: in all, for the children alone, and for the content."""

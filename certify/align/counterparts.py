@@ -44,6 +44,12 @@ _GRAVITY = 0.2
 #: The share of a moved frame that a shifted world counts for, or a link without a body.
 _SLIGHT = 0.1
 
+#: Joints of one body have no pose between them to edit, so a gap there counts this many times.
+_STACKED = 1.3
+
+#: A shape has one place and several directions. Each of those counts as this share of a shape.
+_A_DIRECTION = 0.2
+
 #: Shapes that agree under no frame still add this much of their misfit, to break ties.
 _ROUGH_SHAPES = 0.05
 
@@ -141,7 +147,12 @@ class Counterparts:
         if not self.is_weighed:
             return 0.0
         gaps = relative(self.link_a.inertia.mass, self.link_b.inertia.mass), self.moments_gap
-        return float(story.edits(np.array(gaps), self.tolerance).sum())
+        return self.body_weight * float(story.edits(np.array(gaps), self.tolerance).sum())
+
+    @cached_property
+    def body_weight(self) -> float:
+        derived_a, derived_b = self.problem.derived_inertias
+        return story.DERIVED if self.a in derived_a or self.b in derived_b else 1.0
 
     def body_edits(self, frames: Array) -> Array:
         """What the centre of mass, the tensor's axes and gravity add."""
@@ -154,6 +165,7 @@ class Counterparts:
             squares = (apart * apart).sum(axis=(1, 2)) / self._tensor_scale**2
             turns = np.sqrt(np.maximum(squares - self.moments_gap**2, 0.0))
             total += story.edits(turns, self.tolerance)
+            total *= self.body_weight
         down_a, down_b = self.problem.a.gravity, self.problem.b.gravity
         if self.a == 0 and down_a is not None and down_b is not None:
             tilts = spatial.norms(rotations @ down_a - down_b)
@@ -162,12 +174,14 @@ class Counterparts:
 
     def shapes_edits(self, registration: Registration, distances: Array) -> Array:
         """What the colliders and sites add. Those that agree under no frame hardly count."""
-        gaps = distances[:, registration.evidence == Evidence.PARTS]
+        of_shapes = registration.evidence == Evidence.PARTS
+        gaps = distances[:, of_shapes]
         is_open = gaps > CLOSED * self.tolerance
         if not is_open.any():
             return np.zeros(len(distances))
         can_close = ~is_open.all(axis=0)
-        counts = is_open[:, can_close].sum(axis=1)
+        shares = np.where(registration.a.places[of_shapes], 1.0, _A_DIRECTION)
+        counts = is_open[:, can_close] @ shares[can_close]
         largest = gaps[:, can_close].max(axis=1, initial=0.0)
         total: Array = _ROUGH_SHAPES * registration.misfit(distances, Evidence.PARTS)
         return total + np.where(counts, story.shapes_edits(counts, largest), 0.0)
@@ -276,7 +290,14 @@ class Counterparts:
     def _placement_edits(self, chords: Array, distances: Array) -> Array:
         larger = story.edits(np.maximum(chords, distances), self.tolerance, story.JOINT)
         lesser = story.edits(np.minimum(chords, distances), self.tolerance)
-        return larger + story.SECOND_GAP * lesser
+        return (larger + story.SECOND_GAP * lesser) * (_STACKED if self._is_stacked else 1.0)
+
+    @cached_property
+    def _is_stacked(self) -> bool:
+        """Whether both files write this joint and its parent on one body."""
+        parent_a = self.problem.a.links[self.link_a.parent]
+        parent_b = self.problem.b.links[self.link_b.parent]
+        return parent_a.name == self.link_a.name and parent_b.name == self.link_b.name
 
     def _pins_edits(self, offsets: Array, signs: Array) -> Array:
         """What the range and the other pins add. A range counts by its ends: one may be right.

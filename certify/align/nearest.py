@@ -109,10 +109,16 @@ def likely_pairings(rough: RoughSearch) -> list[Pairing]:
     return rough.pairings(max(1, min(_MAX_PAIRINGS, _MAX_LINKS // len(rough.problem.a.links))))
 
 
+def whole_pairings(rough: RoughSearch) -> list[Pairing]:
+    """Those that leave no link out."""
+    counts = {len(rough.problem.a.links), len(rough.problem.b.links)}
+    return [pairing for pairing in likely_pairings(rough) if counts == {len(pairing.partners)}]
+
+
 def nearest(rough: RoughSearch, pairings: list[Pairing], seed: Witness | None = None) -> Nearest:
     """The map with the shortest story: with one of these pairings, or with that of a `seed`."""
     if seed:
-        pairings = [*pairings, _pairing_of(seed)]
+        pairings = [*pairings, Pairing.of(seed)]
     maps = [settled(Candidates(rough, pairing)) for pairing in pairings]
     shortest = min(found.length for found in maps)
     judged = [
@@ -125,11 +131,6 @@ def nearest(rough: RoughSearch, pairings: list[Pairing], seed: Witness | None = 
     return _with_couplings_mended(_best(judged))
 
 
-def _pairing_of(witness: Witness) -> Pairing:
-    partners = {a: entry.b for a, entry in witness.links.items()}
-    return Pairing(partners, {a: [entry.b_from_a] for a, entry in witness.links.items()})
-
-
 def _judged(rough: RoughSearch, pairing: Pairing, found: Settled) -> Nearest:
     pair, _ = parts.completed(rough.problem, found.witness)
     failures = audit(pair, rough.problem.tolerance).failures
@@ -138,7 +139,7 @@ def _judged(rough: RoughSearch, pairing: Pairing, found: Settled) -> Nearest:
 
 def _with_witness(found: Nearest, witness: Witness) -> Nearest:
     links = Witness(witness.links)
-    return _judged(found.rough, _pairing_of(links), Settled(links, 0.0, found.prices, {}))
+    return _judged(found.rough, Pairing.of(links), Settled(links, 0.0, found.prices, {}))
 
 
 def _best(maps: list[Nearest]) -> Nearest:
@@ -181,7 +182,7 @@ def _with_couplings_mended(best: Nearest) -> Nearest:
     mends = couplings.mending_offsets(best.pair, best.failures, free, problem.tolerance)
     for offsets in itertools.islice(mends, _MAX_MENDS):
         rough = best.rough.with_couplings(offsets)
-        pairing = _pairing_of(best.pair.witness)
+        pairing = Pairing.of(best.pair.witness)
         found = _judged(rough, pairing, settled(Candidates(rough, pairing)))
         if found.faults < best.faults - story.CLOSE:
             return replace(found, rivals=best.rivals)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from certify.core.gauge.witness import Witness
 from certify.spatial import Array
 
 #: Pairings are kept whose loss against the best is below this much, and this much a link.
@@ -58,6 +59,11 @@ class Pairing:
 
     partners: dict[int, int]
     frames: dict[int, list[Array]]
+
+    @staticmethod
+    def of(witness: Witness) -> Pairing:
+        partners = {a: entry.b for a, entry in witness.links.items()}
+        return Pairing(partners, {a: [entry.b_from_a] for a, entry in witness.links.items()})
 
 
 class _Departure(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from certify.align import story
 from certify.align.given import Given
 from certify.core.gauge.witness import LinkMap, Witness
 from certify.core.kernel.comparison import Comparison
@@ -52,6 +53,10 @@ class Problem:
             weights = clusters(masses, 2 * self.tolerance)
         first, second = (outline(m.mechanism, m.refs, palette, weights) for m in self.marks)
         return first, second
+
+    @cached_property
+    def derived_inertias(self) -> tuple[set[int], set[int]]:
+        return story.derived_inertias(self.a), story.derived_inertias(self.b)
 
     def length(self, a: int, b: int) -> float:
         """The scale of two paired links, as the kernel takes it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +31,9 @@ _ON_ITS_OWN = 30
 
 #: Each proposal is held against this many of the latest, which keeps round shapes cheap.
 _REMEMBERED = 16
+
+#: With up to this many limbs, all the symmetric maps of a link are tried.
+_FEW_LIMBS = 4
 
 
 class Proposer:
@@ -96,10 +99,30 @@ class Proposer:
         if link.type == "ball" and fitting.sharpness < _SPHERICAL and not nearby:
             fitting = replace(fitting, guess=EYE4)
         seen: deque[Array] = deque(maxlen=_REMEMBERED)
-        for frame in fitting.proposals():
+        for frame in self._likeliest_first(a, b, fitting.proposals()):
             if not any(self._is_near(fitting, frame, earlier) for earlier in seen):
                 seen.append(frame)
                 yield self._polished(fitting, frame)
+
+    def _likeliest_first(self, a: int, b: int, frames: Iterator[Array]) -> Iterable[Array]:
+        """A link with many limbs may have more symmetric maps than are tried. So begin with those
+        that take limbs to their namesakes, and that move the frame the least.
+        """
+        problem = self.problem
+        if len(problem.a.children[a]) <= _FEW_LIMBS:
+            return frames
+        limbs_b = {problem.b.links[n].joint.name: problem.b.links[n] for n in problem.b.children[b]}
+        seats = []
+        for limb in (problem.a.links[n] for n in problem.a.children[a][: 2 * _FEW_LIMBS]):
+            if problem.given.use_names and (namesake := limbs_b.get(limb.joint.name)):
+                seats.append((limb.parent_from_link[:3, 3], namesake.parent_from_link[:3, 3]))
+        seats_a, seats_b = np.reshape(seats, (-1, 2, 3)).transpose(1, 0, 2)
+
+        def rank(frame: Array) -> tuple[float, float]:
+            from_namesakes = spatial.norm(spatial.apply(frame, seats_a) - seats_b)
+            return round(from_namesakes, 6), spatial.norm(frame - EYE4)
+
+        return sorted(frames, key=rank)
 
     def _pinned_frames(self, fitting: Fitting) -> Iterator[Array]:
         """The joint alone fixes the frame, unless a large parent's rounding is too much for it."""

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from certify import spatial
 from certify.align.frames import Cloud
 from certify.core.model.graph import Palette
-from certify.core.model.landmarks import Landmark, Landmarks, moved
+from certify.core.model.landmarks import Landmark, Landmarks, meeting, moved
 from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Mechanism
 from certify.spatial import EYE3, Array
 
-#: A link keeps this many landmarks, the kinematic ones first.
-_MAX_MARKS = 120
+#: A link keeps this many landmarks. Of A's, only so many are used that this many pairs with B's
+#: remain, but at least this many.
+_MAX_MARKS, _MAX_PAIRS, _LEAST_MARKS = 5000, 10_000, 20
 
 #: An arm shorter than this, relative to the link, gives no direction.
 _BLUNT = 1e-3
@@ -41,27 +43,52 @@ class Evidence(IntEnum):
     PARTS = 3
 
 
+class Sketch(NamedTuple):
+    """A link's landmarks, and what each is evidence of.
+
+    Attributes:
+        centre: That of all the link's landmarks, even where only some are kept.
+    """
+
+    cloud: Cloud
+    evidence: Array
+    centre: tuple[Array, Array | None]
+
+
 class Sketches:
-    """For each link of one mechanism, its landmarks as a cloud, and what each is evidence of."""
+    """The sketches of one mechanism's links."""
 
     def __init__(self, marks: Landmarks, palette: Palette) -> None:
         self.mechanism, self.palette, self.marks = marks.mechanism, palette, marks
         rigid = [layer for layer in (Layer.KINEMATICS, Layer.INERTIA) if layer in marks.layers]
         self.rigid = Landmarks(self.mechanism, rigid, [])
-        self._known: dict[tuple[int, bool], tuple[Cloud, Array]] = {}
+        self._known: dict[tuple[int, bool, int], Sketch] = {}
 
-    def of(self, index: int, with_parts: bool) -> tuple[Cloud, Array]:
-        if (index, with_parts) not in self._known:
+    def whole(self, index: int, with_parts: bool) -> Sketch:
+        return self._sketch(index, with_parts, _MAX_MARKS)
+
+    def to_lay_over(self, other: Sketch, index: int, with_parts: bool) -> Sketch:
+        """With fewer landmarks, if each must be held against very many."""
+        count = max(_LEAST_MARKS, _MAX_PAIRS // max(len(other.evidence), 1))
+        whole = self.whole(index, with_parts)
+        return whole if len(whole.evidence) <= count else self._sketch(index, with_parts, count)
+
+    def _sketch(self, index: int, with_parts: bool, count: int) -> Sketch:
+        if (index, with_parts, count) not in self._known:
             found = [(mark, _evidence(mark)) for mark in self.rigid.own[index]]
+            found = [entry for entry in found if entry[0].label != "own axis"]
             found += [(mark, Evidence.KINEMATICS) for mark in _feet(self.mechanism, index)]
+            found.sort(key=lambda entry: entry[0].child)
             if with_parts:
                 found += [
                     (mark, Evidence.PARTS) for mark in self.marks.own[index] if _is_part(mark)
                 ]
-            found = sorted((x for x in found if x[0].label != "own axis"), key=lambda x: x[1])
-            marks, evidence = [x[0] for x in found[:_MAX_MARKS]], [x[1] for x in found[:_MAX_MARKS]]
-            self._known[index, with_parts] = Cloud.of(marks, self.palette, None), np.array(evidence)
-        return self._known[index, with_parts]
+            centre = meeting([mark for mark, _ in found])
+            kept = sorted(found[:count], key=lambda entry: entry[1])
+            cloud = Cloud.of([mark for mark, _ in kept], self.palette, None)
+            evidence = np.array([evidence for _, evidence in kept], dtype=int)
+            self._known[index, with_parts, count] = Sketch(cloud, evidence, centre)
+        return self._known[index, with_parts, count]
 
 
 def _evidence(mark: Landmark) -> Evidence:
@@ -111,25 +138,27 @@ class Registration:
 
     def __init__(
         self,
-        own: tuple[Cloud, Array],
-        theirs: Cloud,
+        sketch_a: Sketch,
+        sketch_b: Sketch,
         type_: str,
         axes: tuple[Array, Array] | None,
         scale: float,
     ) -> None:
-        (self.a, self.evidence), self.b = own, theirs
+        self._sketches = sketch_a, sketch_b
+        self.a, self.b, self.evidence = sketch_a.cloud, sketch_b.cloud, sketch_a.evidence
+        self._centre_a, self._centre_b = sketch_a.centre, sketch_b.centre
         self.type, self.axes, self.scale = type_, axes, scale
         self._pairs = np.argwhere(self.a.labels[:, None] == self.b.labels).reshape(-1, 2)
 
     def unjointed(self) -> Registration:
         """The same search, as if the link had no joint to keep its axis and anchor in place."""
-        return Registration((self.a, self.evidence), self.b, "free", None, self.scale)
+        return Registration(*self._sketches, "free", None, self.scale)
 
     @cached_property
     def reach(self) -> float:
         """The length that misfits are relative to, so that a turn's is about its angle."""
         rigid = self.a.places & (self.evidence != Evidence.PARTS)
-        arms = self.a.arms(spatial.ORIGIN if self.axes else self.a.centre[0], 1.0)[rigid]
+        arms = self.a.arms(spatial.ORIGIN if self.axes else self._centre_a[0], 1.0)[rigid]
         if self.axes:
             arms = arms - np.outer(arms @ self.axes[0], self.axes[0])
         return max(self.scale, float(spatial.norms(arms).max(initial=0.0)))
@@ -183,10 +212,21 @@ class Registration:
                 frames.append(self._turned(start, axis, own, theirs, pairs))
         return np.concatenate(frames)
 
+    def levelled(self, frame: Array) -> Array:
+        """The frame, shifted in any direction so that one place of a shape meets its like."""
+        rows = self._pairs[:, 0]
+        pairs = self._pairs[self.a.places[rows] & (self.evidence[rows] == Evidence.PARTS)]
+        away = self.b.vectors[pairs[:, 1]] - spatial.apply(frame, self.a.vectors[pairs[:, 0]])
+        shifts = np.einsum("nij,nj->ni", self.b.across[pairs[:, 1]], away)
+        shifts = shifts[np.argsort(spatial.norms(shifts), kind="stable")[: 2 * _ORIGINS]]
+        frames = np.repeat(frame[None], len(shifts), axis=0)
+        frames[:, :3, 3] += shifts
+        return frames
+
     def _origins(self, guess: Array, pairs: Array, follow: bool) -> list[tuple[Array, Array]]:
         if self.type == "ball":
             return [(spatial.ORIGIN, spatial.ORIGIN)]
-        own, (theirs, across) = self.a.centre[0], self.b.centre
+        own, (theirs, across) = self._centre_a[0], self._centre_b
         if across is not None:  # Where the centre is open, it stays where the guess puts it.
             theirs = theirs + (EYE3 - across) @ (spatial.apply(guess, own) - theirs)
         points = [

@@ -6,18 +6,19 @@ The pairings that earn about the most are handed on, to be told apart by what th
 from __future__ import annotations
 
 import copy
-import itertools
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from certify.align import likeness
 from certify.align.joints import Seating
+from certify.align.likeness import Seats
 from certify.align.pairings import Branch, Option, Pairing, Placing, best_pairings, margin
 from certify.align.problem import Problem
 from certify.align.registration import Evidence, Registration, Sketches, apart, distinct
-from certify.align.seats import LOOSE, Seat, seats_of
+from certify.align.seats import Seat
 from certify.core.model.graph import Palette, outline
 from certify.core.model.mechanism import Mechanism
 from certify.spatial import EYE4, Array
@@ -50,6 +51,20 @@ _MAX_FRAMES, _NEARLY_AS_GOOD, _STATED = 8, 0.2, 0.01
 _ASKEW = 0.3
 
 
+#: A frame is followed down only if the seats below promise this nearly as much as under the best
+#: frame, and this much for each limb.
+_PROMISING, _PROMISING_A_LIMB = 0.2, 0.08
+
+#: The frames that are followed down from one link have no more than this many links below in all.
+_MAX_FOLLOWED = 400
+
+#: Where more frames are promising, this many limbs of up to this many links choose among them.
+_SAMPLED, _SMALL_LIMB = 2, 20
+
+#: A seat is not tried against one that sits this much worse than another with as large a limb.
+_SITS_WORSE = 0.2
+
+
 @dataclass(eq=False)
 class _Trial:
     """Two seats that might be paired.
@@ -61,8 +76,8 @@ class _Trial:
         rivals: Once it is taken, those that it excludes and that came close.
     """
 
-    own: Seat
-    theirs: Seat
+    a: Seat
+    b: Seat
     gain: float
     most: float
     given: int
@@ -70,7 +85,29 @@ class _Trial:
     rivals: list[_Trial] = field(default_factory=list)
 
     def excludes(self, other: _Trial) -> bool:
-        return self.own.excludes(other.own) or self.theirs.excludes(other.theirs)
+        return self.a.excludes(other.a) or self.b.excludes(other.b)
+
+
+class _Limbs(NamedTuple):
+    """The seats on two links, with what each two promise under one frame change.
+
+    Attributes:
+        gains: What the seats earn.
+        promises: The same, with a first look at their limbs. Infinitely low if they cannot pair.
+        sizes: How many links the smaller limb has.
+        must_pair: The two links carry limbs of one shape, so that every limb gets a partner.
+    """
+
+    a: Seats
+    b: Seats
+    gains: Array
+    promises: Array
+    sizes: Array
+    must_pair: bool
+
+    def under(self, frame: int) -> _Limbs:
+        """Those under one of several frames."""
+        return self._replace(gains=self.gains[frame], promises=self.promises[frame])
 
 
 class RoughSearch:
@@ -84,6 +121,8 @@ class RoughSearch:
         self.problem, self.doubted, palette = problem, doubted, Palette()
         self.sketches = [Sketches(marks, palette) for marks in problem.marks]
         self.shapes = [outline(side, [], palette) for side in (problem.a, problem.b)]
+        self._sizes = [np.array(shape.sizes) for shape in self.shapes]
+        self._colours = [np.array(shape.colours) for shape in self.shapes]
         self._seat_gains = likeness.SeatGains(problem, self.sketches)
         self._placings: dict[tuple[int, int, int], list[Placing]] = {}
         self._registrations: dict[tuple[int, int, int, bool], Registration] = {}
@@ -118,9 +157,10 @@ class RoughSearch:
         key = a, b, sign, with_parts
         if key not in self._registrations:
             link, other = self.problem.a.links[a], self.problem.b.links[b]
+            sketch_b = self.sketches[1].whole(b, with_parts)
             self._registrations[key] = Registration(
-                self.sketches[0].of(a, with_parts),
-                self.sketches[1].of(b, with_parts)[0],
+                self.sketches[0].to_lay_over(sketch_b, a, with_parts),
+                sketch_b,
                 link.type if link.type == other.type else "free",
                 Seating(link, other, EYE4, EYE4).axes(sign),
                 self.problem.length(a, b),
@@ -131,7 +171,7 @@ class RoughSearch:
         return self.shapes[0].colours[a] == self.shapes[1].colours[b] and a not in self.doubted
 
     def _branch(
-        self, own: Seat, theirs: Seat, above: Array, gain: float, is_sure: bool
+        self, seat_a: Seat, seat_b: Seat, above: Array, gain: float, is_sure: bool
     ) -> Task[Branch]:
         """The placings of two links on their seats.
 
@@ -139,21 +179,59 @@ class RoughSearch:
             gain: What the seats earn.
             is_sure: No joint above them sits badly.
         """
-        problem, a, b = self.problem, own.link, theirs.link
-        seating = Seating(problem.a.links[a], problem.b.links[b], above @ own.pose, theirs.pose)
+        problem, a, b = self.problem, seat_a.link, seat_b.link
+        seating = Seating(problem.a.links[a], problem.b.links[b], above @ seat_a.pose, seat_b.pose)
         is_sure &= gain >= _SURE_SEAT or not seating.link.parent
-        gains = dict[Placing, float]()
+        frames, seat_gains = self._frames_with_gains(a, b, seating, gain)
+        link_gains = likeness.of_links(problem, a, b, frames)
+        depth = self._depth(a, b, is_sure)
+        limbs = self._limbs(a, b, frames, depth)
+        promises = seat_gains + link_gains
+        if limbs:
+            promises += _promise_of(limbs)
+        size, totals = self.shapes[0].sizes[a], dict[Placing, float]()
+        least = promises.max() - _PROMISING - _PROMISING_A_LIMB * len(problem.a.children[a])
+        promising, count = np.flatnonzero(promises >= least), max(1, _MAX_FOLLOWED // size)
+        if limbs and len(promising) > count:
+            for n in promising:
+                promises[n] -= yield self._sampled_shortfall(frames[n], limbs.under(n), is_sure)
+        for n in promising[np.argsort(-promises[promising].round(6), kind="stable")[:count]]:
+            placing = self._known_placing(a, b, frames[n], depth)
+            if placing is None:
+                placing = Placing(a, b, frames[n], size, is_sure, float(link_gains[n]))
+                self._placings[a, b, depth].append(placing)
+                if limbs:
+                    yield self._pair_limbs(placing, limbs.under(n))
+            total = float(seat_gains[n]) + placing.gain
+            totals[placing] = max(total, totals.get(placing, total))
+        options = [Option(total, placing) for placing, total in totals.items()]
+        return sorted(options, key=lambda option: -round(option.gain, 9))
+
+    def _sampled_shortfall(self, frame: Array, limbs: _Limbs, is_sure: bool) -> Task[float]:
+        """How much less than they promise a few small limbs earn. It tells frames apart cheaply."""
+        small = np.flatnonzero(limbs.sizes.max(axis=1) <= _SMALL_LIMB)
+        shortfall = 0.0
+        for row in small[:_SAMPLED].tolist():
+            if trials := self._trials(limbs, [row], list(range(len(limbs.b.seats)))):
+                trial = trials[0]
+                branch = yield self._branch(trial.a, trial.b, frame, trial.gain, is_sure)
+                shortfall += trial.most - branch[0].gain
+        return shortfall
+
+    def _frames_with_gains(
+        self, a: int, b: int, seating: Seating, gain: float
+    ) -> tuple[Array, Array]:
+        """The frames to try, each with what the seats earn less what the ranges lose under it."""
+        frames, gains = [], []
         for sign in self._signs(a, seating):
-            pins = problem.pinned_offsets(a, b, sign) if seating.is_scalar else []
+            pins = self.problem.pinned_offsets(a, b, sign) if seating.is_scalar else []
             for frame in self._frames(a, b, seating, sign, pins):
-                placing = yield self._placing(a, b, frame, is_sure)
-                total = gain + placing.gain
+                frames.append(frame)
+                gains.append(gain)
                 if pins and seating.link.parent:  # The world's frame is too free to blame a range.
                     shift = seating.offset_of(frame, sign, pins[0]) - pins[0]
-                    total -= likeness.range_loss(problem, a, b, shift)
-                gains[placing] = max(total, gains.get(placing, total))
-        options = [Option(total, placing) for placing, total in gains.items()]
-        return sorted(options, key=lambda option: -round(option.gain, 9))
+                    gains[-1] -= likeness.range_loss(self.problem, a, b, shift)
+        return np.array(frames), np.array(gains)
 
     def _depth(self, a: int, b: int, is_sure: bool) -> int:
         """How many joints in a row may be extra. Names leave no doubt, so they allow any number."""
@@ -195,47 +273,76 @@ class RoughSearch:
             kept = list(dict.fromkeys([*range(len(stated)), *kept]))
         return [frames[n] for n in kept]
 
-    def _placing(self, a: int, b: int, frame: Array, is_sure: bool) -> Task[Placing]:
-        depth = self._depth(a, b, is_sure)
+    def _known_placing(self, a: int, b: int, frame: Array, depth: int) -> Placing | None:
+        """One with about this frame; or the nearest, once enough frames have been tried."""
         known = self._placings.setdefault((a, b, depth), [])
-        if known:
-            frames = np.array([placing.frame for placing in known])
-            distances = apart(frames, frame, self.problem.length(a, b))
-            if distances.min() < _SAME_FRAME or len(known) >= 2 * _MAX_FRAMES:
-                return known[int(distances.argmin())]
-        gain = likeness.of_links(self.problem, a, b, frame)
-        placing = Placing(a, b, frame, self.shapes[0].sizes[a], is_sure, gain)
-        known.append(placing)
-        own, theirs = seats_of(self.problem.a, a, depth), seats_of(self.problem.b, b, depth)
+        if not known:
+            return None
+        frames = np.array([placing.frame for placing in known])
+        distances = apart(frames, frame, self.problem.length(a, b))
+        if distances.min() < _SAME_FRAME or len(known) >= 2 * _MAX_FRAMES:
+            return known[int(distances.argmin())]
+        return None
+
+    def _limbs(self, a: int, b: int, frames: Array, depth: int) -> _Limbs | None:
+        """The tables have a layer for each frame. None if either link is a leaf."""
+        if not (self.problem.a.children[a] and self.problem.b.children[b]):
+            return None
+        seats_a, seats_b = self._seat_gains.seats(0, a, depth), self._seat_gains.seats(1, b, depth)
+        must_pair = self._have_one_shape(a, b) and not self.problem.given.binds
+        gains = self._seat_gains.table(frames, seats_a, seats_b)
+        promises = gains + self._seat_gains.first_look(seats_a, seats_b)
+        promises -= _A_HELD_JOINT * seats_b.held
+        promises[~self._may_pair(seats_a, seats_b, gains, must_pair)] = -np.inf
+        sizes = np.minimum(self._sizes[0][seats_a.links, None], self._sizes[1][seats_b.links])
+        return _Limbs(seats_a, seats_b, gains, promises, sizes, must_pair)
+
+    def _may_pair(self, seats_a: Seats, seats_b: Seats, gains: Array, must_pair: bool) -> Array:
+        types_a, types_b = seats_a.types[:, None], seats_b.types
+        allowed = (types_a == types_b) | (np.maximum(types_a, types_b) < likeness.FIRST_LOOSE)
+        if self.problem.given.binds:
+            allowed &= [[self.problem.may_pair(a, b) for b in seats_b.links] for a in seats_a.links]
+        elif must_pair:
+            allowed &= self._colours[0][seats_a.links, None] == self._colours[1][seats_b.links]
+        else:
+            held_a, held_b = seats_a.held[:, None], seats_b.held
+            sits_well = (gains > _LIKELY_SEAT) & (np.minimum(held_a, held_b) <= 1)
+            allowed = allowed & ((held_a + held_b == 0) | sits_well)
+        return np.broadcast_to(allowed, gains.shape)
+
+    def _pair_limbs(self, placing: Placing, limbs: _Limbs) -> Task[None]:
+        """In rounds, since a seat is tried against only a few others at a time."""
+        rows, columns = list(range(len(limbs.a.seats))), list(range(len(limbs.b.seats)))
         all_taken: list[_Trial] = []
-        while own and theirs and (taken := (yield self._pair_limbs(placing, own, theirs))):
-            own = [seat for seat in own if not any(t.own.excludes(seat) for t in taken)]
-            theirs = [seat for seat in theirs if not any(t.theirs.excludes(seat) for t in taken)]
+        while rows and columns:
+            taken = yield self._take_best(placing, self._trials(limbs, rows, columns))
+            if not taken:
+                break
+            rows = _still_free(limbs.a.seats, rows, [trial.a for trial in taken])
+            columns = _still_free(limbs.b.seats, columns, [trial.b for trial in taken])
             all_taken += taken
         for trial in all_taken:
-            others = [other for other in all_taken if other is not trial]
             for rival in trial.rivals:
+                others = (other for other in all_taken if other is not trial)
                 if rival.branch and not any(map(rival.excludes, others)):
-                    placing.alternatives.append((trial.own.link, rival.branch))
-        return placing
+                    placing.alternatives.append((trial.a.link, rival.branch))
 
-    def _pair_limbs(
-        self, placing: Placing, own: list[Seat], theirs: list[Seat]
-    ) -> Task[list[_Trial]]:
+    def _take_best(self, placing: Placing, trials: list[_Trial]) -> Task[list[_Trial]]:
         """Take the limbs that earn the most first. Those that cannot come close are not tried."""
-        have_one_shape = self._have_one_shape(placing.a, placing.b)
-        must_pair = have_one_shape and not self.problem.given.binds
-        trials, taken = self._trials(placing, own, theirs, must_pair), []
+        taken, have_one_shape = [], self._have_one_shape(placing.a, placing.b)
+        is_large = placing.size > _MAX_FOLLOWED // 2  # Then no second pairing will be settled.
         while trials:
-            best = max(trials, key=lambda trial: (trial.given, trial.most))
+            # In a large tree, the trials keep the order in which their seats first ranked them.
+            best = trials[0] if is_large else max(trials, key=lambda x: (x.given, x.most))
             if best.branch is None:
                 yield self._try(placing, best)
                 continue
             if not (have_one_shape or best.given or best.most > _LEAST_GAIN):
                 break
-            least = best.most - 2 * margin(self.shapes[0].sizes[best.own.link])
-            close = (trial for trial in trials if trial.most > least and trial is not best)
-            best.rivals = [trial for trial in close if trial.excludes(best)]
+            if not is_large:
+                least = best.most - 2 * margin(self.shapes[0].sizes[best.a.link])
+                close = (trial for trial in trials if trial.most > least and trial is not best)
+                best.rivals = [trial for trial in close if trial.excludes(best)]
             for rival in best.rivals:
                 if rival.branch is None:
                     yield self._try(placing, rival)
@@ -246,47 +353,60 @@ class RoughSearch:
         return taken
 
     def _try(self, placing: Placing, trial: _Trial) -> Task[None]:
-        seats = trial.own, trial.theirs
-        branch = yield self._branch(*seats, placing.frame, trial.gain, placing.is_sure)
+        branch = yield self._branch(trial.a, trial.b, placing.frame, trial.gain, placing.is_sure)
         trial.branch, trial.most = branch, branch[0].gain
-        placing.rivals[trial.own.link, trial.theirs.link] = branch
+        placing.rivals[trial.a.link, trial.b.link] = branch
 
-    def _trials(
-        self, placing: Placing, own: list[Seat], theirs: list[Seat], must_pair: bool
-    ) -> list[_Trial]:
-        """For each of A's seats, the most promising of B's."""
-        trials = []
-        gains = self._seat_gains.table(placing.a, placing.frame, own, theirs)
-        promises = gains - self._seat_gains.mass_loss(own, theirs)
-        promises -= _A_HELD_JOINT * np.array([len(seat.held) for seat in theirs])
-        for seat, gain, promise in zip(own, gains.tolist(), promises, strict=True):
-            given = [self._given_in(seat.link, other.link) for other in theirs]
-            ranked = np.lexsort((-promise, np.negative(given))).tolist()
-            usable = (n for n in ranked if self._may_pair(seat, theirs[n], gain[n], must_pair))
-            columns = list(itertools.islice(usable, _MAX_SEATS if must_pair else 2 * _MAX_SEATS))
-            for n in columns:
-                if must_pair and promise[n] < promise[columns[0]] - _LEAST_GAIN:
-                    break
-                size = min(self.shapes[0].sizes[seat.link], self.shapes[1].sizes[theirs[n].link])
-                most = gain[n] + size - 1 + size * likeness.NAME
-                trials.append(_Trial(seat, theirs[n], gain[n], most, given[n]))
-        return trials
+    def _trials(self, limbs: _Limbs, rows: list[int], columns: list[int]) -> list[_Trial]:
+        """For each of A's seats, the most promising of B's. The best of all come first."""
+        ranked: list[tuple[float, _Trial]] = []
+        count, free = _MAX_SEATS if limbs.must_pair else 2 * _MAX_SEATS, np.array(columns)
+        for row in rows:
+            seat_a, promises = limbs.a.seats[row], limbs.promises[row, free]
+            given = self._given_in(seat_a.link, limbs.b.links[free])
+            order = np.lexsort((-promises, -given))
+            better: list[int] = []
+            for n in order[np.isfinite(promises[order])][:count].tolist():
+                column = columns[n]
+                gain, size = float(limbs.gains[row, column]), int(limbs.sizes[row, column])
+                if not given[n] and any(
+                    limbs.gains[row, x] > gain + _SITS_WORSE and limbs.sizes[row, x] >= size
+                    for x in better
+                ):
+                    continue
+                better.append(column)
+                most = gain + size - 1 + size * likeness.NAME
+                trial = _Trial(seat_a, limbs.b.seats[column], gain, most, int(given[n]))
+                ranked.append((promises[n] + size, trial))
+        ranked.sort(key=lambda entry: (-entry[1].given, -entry[0]))
+        return [trial for _, trial in ranked]
 
-    def _given_in(self, a: int, b: int) -> int:
+    def _given_in(self, a: int, links_b: Array) -> Array:
         """How many given pairs two limbs hold. Joints above a given one are so paired first."""
-        return len(self._given_below[0][a] & self._given_below[1][b])
+        below_a, below_b = self._given_below[0][a], self._given_below[1]
+        if not below_a:
+            return np.zeros(len(links_b), dtype=int)
+        return np.array([len(below_a & below_b[b]) for b in links_b])
 
-    def _may_pair(self, own: Seat, theirs: Seat, gain: float, must_pair: bool) -> bool:
-        problem = self.problem
-        types = {problem.a.links[own.link].type, problem.b.links[theirs.link].type}
-        if len(types) > 1 and not types.isdisjoint(LOOSE):
-            return False
-        if problem.given.binds:
-            return problem.may_pair(own.link, theirs.link)
-        if must_pair:
-            return self.shapes[0].colours[own.link] == self.shapes[1].colours[theirs.link]
-        held = len(own.held), len(theirs.held)
-        return not any(held) or (gain > _LIKELY_SEAT and min(held) <= 1)
+
+def _promise_of(limbs: _Limbs) -> Array:
+    """By frame, the most that A's limbs could earn if each had its best partner."""
+    by_seat = np.maximum((limbs.promises + limbs.sizes - 1).max(axis=2), 0.0)
+    # What each held link's limbs earn. Links are numbered from the root down.
+    below: dict[int, Array] = {}
+    for row, seat in reversed(list(enumerate(limbs.a.seats))):
+        best = np.maximum(by_seat[:, row], below.get(seat.link, 0.0))
+        carrier = max(seat.held, default=0)
+        below[carrier] = below.get(carrier, 0.0) + best
+    return below[0]
+
+
+def _still_free(seats: list[Seat], numbers: list[int], taken: list[Seat]) -> list[int]:
+    """Those of the numbered seats that none of the taken ones excludes."""
+    links = {seat.link for seat in taken}
+    on_the_way = links.union(*(seat.held for seat in taken))
+    free = (n for n in numbers if seats[n].link not in on_the_way)
+    return [n for n in free if links.isdisjoint(seats[n].held)]
 
 
 def _named_below(mechanism: Mechanism, names: Mapping[str, str]) -> list[set[str]]:

@@ -15,6 +15,7 @@ import numpy as np
 from certify.core.kernel.comparison import Comparison
 from certify.core.kernel.obligations import Finding
 from certify.core.model.layers import Layer
+from certify.core.model.mechanism import Mechanism
 from certify.spatial import Array
 
 #: A joint's place or axis counts for more than a body's centre, since kinematics ranks first. It
@@ -28,8 +29,11 @@ SECOND_GAP = 0.3
 #: The size of its gap adds at most the second number.
 PIN, PIN_BY_SIZE = 0.7, 0.25
 
-#: A joint that only one mechanism has.
-EXTRA_JOINT = 2.0
+#: A joint of A and one of B that are left without a partner.
+EXTRA_JOINTS = 2.0
+
+#: An inertia that is worked out from the link's colliders counts for this share: it repeats them.
+DERIVED = 0.4
 
 #: Stories whose lengths differ by less than this are close.
 CLOSE = 0.3
@@ -39,7 +43,7 @@ WITHIN_TOLERANCE = 0.02
 
 #: The shapes and sites of a link count for this much if any differs, and this much more each time
 #: that their number doubles. Authors move and redraw them together.
-_SHAPES, _TWICE_THE_SHAPES = 0.7, 0.25
+_SHAPES, _TWICE_THE_SHAPES = 0.7, 0.4
 
 #: The relative gap whose size adds half an edit.
 _HALF_AN_EDIT = 0.15
@@ -98,6 +102,7 @@ def faults_length(pair: Comparison, failures: Iterable[Finding]) -> float:
     """What the kernel's failures add to a story."""
     lengths: dict[Hashable, float] = {}
     shapes: dict[tuple[int, bool], list[Finding]] = {}
+    derived_a, derived_b = derived_inertias(pair.a), derived_inertias(pair.b)
     for failure in failures:
         gap, link = failure.gap, _link_of_shape(pair, failure)
         if link is not None and failure.a and failure.a.kind == "load":
@@ -110,6 +115,9 @@ def faults_length(pair: Comparison, failures: Iterable[Finding]) -> float:
             key, length = (failure.a, failure.b, "place"), JOINT + size
         elif gap.layer == Layer.INERTIA:
             key, length = fault_of(failure), QUANTITY + size
+            a, b = (ref and ref.number for ref in (failure.a, failure.b))
+            if a in derived_a or b in derived_b:
+                length *= DERIVED
         else:
             key, length = fault_of(failure), PIN + PIN_BY_SIZE * size
         lengths[key] = max(length, lengths.get(key, 0.0))
@@ -118,6 +126,12 @@ def faults_length(pair: Comparison, failures: Iterable[Finding]) -> float:
         count = len({(failure.a, failure.b) for failure in group})
         lengths[key] = shapes_edits(count, max(moves) if len(moves) == len(group) else 1.0)
     return sum(lengths.values())
+
+
+def derived_inertias(mechanism: Mechanism) -> set[int]:
+    """The links whose inertia is worked out from shapes, of which some are compared too."""
+    with_colliders = {geom.mounts[0].link for geom in mechanism.geoms}
+    return {link for link in with_colliders if mechanism.links[link].inertia_from_geoms}
 
 
 def _size_for_a_story(pair: Comparison, failure: Finding) -> float:

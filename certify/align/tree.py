@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -94,6 +93,7 @@ class TreeSearch:
         self.cut_short = self.ambiguous = False
         self._effort_left = _EFFORT + 2 * len(problem.a.links)
         self._known: dict[tuple[int, tuple[int, int, bytes]], Fit | None] = {}
+        self._stumbled: dict[tuple[int, int], tuple[int, int]] = {}
 
     def fits(self, a: int, b: int, above: LinkMap | None) -> Task[list[Fit]]:
         """The fits of link `a` as link `b`, the preferred one first."""
@@ -145,21 +145,29 @@ class TreeSearch:
         return fit if (yield self._children(fit)) else None
 
     def _children(self, fit: Fit) -> Task[bool]:
-        problem = self.problem
-        own, theirs = problem.a.children[fit.a], problem.b.children[fit.entry.b]
-        unused, distances = np.ones(len(theirs), dtype=bool), self._distances(fit, own, theirs)
+        problem, parents = self.problem, (fit.a, fit.entry.b)
+        children_a, children_b = problem.a.children[fit.a], problem.b.children[fit.entry.b]
+        seats_a, seats_b = self._seats_of_both(fit)
         columns: dict[str | None, int] = {
-            problem.b.links[other].joint.name: n for n, other in enumerate(theirs)
+            problem.b.links[child].joint.name: column for column, child in enumerate(children_b)
         }
         slack, classes = max(_SAME_SEAT * problem.tolerance, _LEAST_SEAT), dict[int, Twins]()
-        for row, child in enumerate(own):
-            near = np.flatnonzero((distances(row) < slack) & unused)
-            is_namesake = near == columns.get(self._expected_name(child), -1)
+        rows = list(range(len(children_a)))
+        if parents in self._stumbled:  # What failed under another frame may well fail again.
+            row, column = self._stumbled[parents]
+            at_column = np.flatnonzero(spatial.norms(seats_a - seats_b[column]) < slack)
+            rows = list(dict.fromkeys([row, *at_column.tolist(), *rows]))
+        unused = np.ones(len(children_b), dtype=bool)
+        for row in rows:
+            near = np.flatnonzero((spatial.norms(seats_b - seats_a[row]) < slack) & unused)
+            is_namesake = near == columns.get(self._expected_name(children_a[row]), -1)
             ranked = np.concatenate([near[is_namesake], near[~is_namesake]])
-            column = yield self._join(fit, child, ranked, classes)
-            if column is None:
+            joined = yield self._join(fit, children_a[row], ranked, classes)
+            if joined is None:
+                if len(ranked) and not unused.all():
+                    self._stumbled[parents] = row, int(ranked[0])
                 return False
-            unused[column] = False
+            unused[joined] = False
         for twins in fit.twins:
             fit.count *= math.factorial(len(twins.a))
             for options in twins.fits:
@@ -178,9 +186,9 @@ class TreeSearch:
         self, fit: Fit, child: int, near: Array, classes: dict[int, Twins]
     ) -> Task[int | None]:
         """Find which of the near children of B a child equals, and class it with its twins."""
-        theirs, refused = self.problem.b.children[fit.entry.b], set()
+        children_b, refused = self.problem.b.children[fit.entry.b], set()
         for place, column in enumerate(near):
-            other = theirs[column]
+            other = children_b[column]
             if classes.get(other) in refused:
                 continue
             if not (options := (yield self.fits(child, other, fit.entry))):
@@ -190,7 +198,7 @@ class TreeSearch:
             if other not in classes:
                 classes[other] = Twins()
                 fit.twins.append(classes[other])
-                for twin in (theirs[n] for n in near[place + 1 :]):
+                for twin in (children_b[n] for n in near[place + 1 :]):
                     if twin not in classes and (yield self.fits(child, twin, fit.entry)):
                         classes[twin] = classes[other]
             twins = classes[other]
@@ -200,16 +208,17 @@ class TreeSearch:
             return int(column)
         return None
 
-    def _distances(
-        self, fit: Fit, own: tuple[int, ...], theirs: tuple[int, ...]
-    ) -> Callable[[int], Array]:
-        """Roughly how far one child of A lands from each child of B, relative to their parent."""
-        if len(own) <= 1:
-            return lambda _: np.zeros(len(theirs))
-        length = self.problem.length(fit.a, fit.entry.b)
-        first = self._seats(0, fit.a, fit.entry.b_from_a, own, length)
-        second = self._seats(1, fit.entry.b, spatial.EYE4, theirs, length)
-        return lambda row: spatial.norms(second - first[row])
+    def _seats_of_both(self, fit: Fit) -> tuple[Array, Array]:
+        """Roughly where each child of A and of B sits, relative to the size of their parent."""
+        a, b = fit.a, fit.entry.b
+        children_a, children_b = self.problem.a.children[a], self.problem.b.children[b]
+        if len(children_a) <= 1:
+            return np.zeros((len(children_a), 1)), np.zeros((len(children_b), 1))
+        length = self.problem.length(a, b)
+        return (
+            self._seats(0, a, fit.entry.b_from_a, children_a, length),
+            self._seats(1, b, spatial.EYE4, children_b, length),
+        )
 
     def _seats(
         self, side: int, parent: int, frame: Array, children: tuple[int, ...], length: float

@@ -17,7 +17,7 @@ from certify.align.rough import RoughSearch
 from certify.core.model.mechanism import Mechanism
 
 #: Each joint that is held costs a search. Together these may try about this many placings.
-_MAX_EFFORT = 1500
+_MAX_EFFORT = 600
 
 #: Where links earn this much on average, no chain is paired one joint off.
 _GOOD_GAIN = 0.8

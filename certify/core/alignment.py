@@ -42,6 +42,7 @@ class View:
         held: The extra joints that are held still, each with its position.
         rearranged: What else was done to the tree, as a clause, such as giving it another root.
             Then a joint and the body that it carries as read may go to different links.
+        reordered: Runs of hinges, from the top, that the other mechanism has in another order.
     """
 
     read: Mechanism
@@ -50,6 +51,7 @@ class View:
     joints: Mapping[int, int]
     held: Mapping[int, float] = field(default_factory=dict)
     rearranged: str | None = None
+    reordered: tuple[tuple[int, ...], ...] = ()
 
     @staticmethod
     def of(mechanism: Mechanism) -> View:
@@ -117,6 +119,7 @@ class View:
             joints,
             {**self.held, **held},
             later.rearranged or self.rearranged,
+            self.reordered,
         )
 
 
@@ -152,6 +155,11 @@ class Alignment:
     @property
     def has_extra_joints(self) -> bool:
         return bool(self.a.extra or self.b.extra)
+
+    @property
+    def trees_differ(self) -> bool:
+        """Whether joints are extra or in another order. That is a difference by itself."""
+        return self.has_extra_joints or bool(self.a.reordered or self.b.reordered)
 
     @property
     def rearranged(self) -> str | None:

@@ -80,9 +80,7 @@ def _verdict(case: Case) -> Report:
     if reason := _objection_to_names(case):
         report = _undecided(case, f"{reason}. Use --match auto to go by structure")
         return replace(report, joints=(), guesses={}, changes=())
-    if reason := accounting.why_trees_may_differ(
-        case.loaded, judgement, alignment.has_extra_joints
-    ):
+    if reason := accounting.why_trees_may_differ(case.loaded, judgement, alignment.trees_differ):
         return _undecided(case, reason)
 
     certain, unknowable = [], []
@@ -94,7 +92,7 @@ def _verdict(case: Case) -> Report:
             certain.append(failure)
     if certain and alignment.doubt:
         return _undecided(case, alignment.doubt)
-    if certain or alignment.has_extra_joints:
+    if certain or alignment.trees_differ:
         from certify.verdict.explaining import different
 
         return different(case, certain)

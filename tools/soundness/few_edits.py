@@ -5,8 +5,14 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
+from certify.align import parts
+from certify.align.match import match
+from certify.align.problem import Problem
 from certify.core.gauge.witness import LinkMap, Witness
+from certify.core.kernel.obligations import audit
+from certify.core.model.layers import LAYERS
 from certify.formats.load import load
+from certify.verdict.request import TOLERANCE
 from soundness.cases import disguised
 from soundness.many_edits import HINGE, SLIDE, plain, published, text_of
 from soundness.trees import random_robot
@@ -136,3 +142,29 @@ def pair_of(seed, folder, robots):
         for index, entry in disguise.links.items():
             links[index] = entry._replace(b_from_a=entry.b_from_a @ links[index].b_from_a)
     return a, b, edits, Witness(links)
+
+
+def faults(pair):
+    """The fields of A's parts that differ under a map. A joint's axis and place are one."""
+    fields = {"axis": "parent_from_link"}
+    failures = audit(pair, TOLERANCE).failures
+    return {(failure.a, fields.get(failure.gap.field, failure.gap.field)) for failure in failures}
+
+
+def case(seed, folder, robots=()):
+    """`true` if the map has the faults of the true one. Else `as short`, or `longer`."""
+    a, b, edits, truth = pair_of(seed, folder, robots)
+    problem = Problem(a.mechanism, b.mechanism, LAYERS, TOLERANCE)
+    alignment = match(problem)
+    planted, found = faults(parts.completed(problem, truth)[0]), faults(alignment.pair)
+    outcome = "longer"
+    if not alignment.has_extra_joints and len(found) <= len(planted):
+        outcome = "true" if found == planted else "as short"
+    return {
+        "seed": seed,
+        "robot": "published" if robots else "random",
+        "edits": [edit.__name__ for edit in edits],
+        "outcome": outcome,
+        "detail": f"{len(planted)} faults planted, {len(found)} found",
+        "blamed": [],
+    }

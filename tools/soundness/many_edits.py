@@ -210,7 +210,9 @@ def is_symmetry(a, entries):
 def outcome_of(a, report, truth):
     """`true`, `twin`, `guessed` if only joints marked as guesses are wrong, or `wrong`."""
     if (entries := self_map(report, truth)) is None:
-        return "wrong", "other joints are paired"
+        strays = {j.a for j in report.joints if j.a not in truth or truth[j.a][:2] != (j.b, j.sign)}
+        is_marked = strays and strays <= report.guesses.keys()
+        return "guessed" if is_marked else "wrong", "other joints are paired"
     moved = departures(a, entries)
     if not moved or is_symmetry(a, entries):
         return "twin" if moved else "true", ""
