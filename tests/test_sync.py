@@ -300,6 +300,17 @@ def test_slides_take_the_order_that_lets_them_be_certified(edited):
     assert 'qpos="8 7 0.1 0.2"' in b.read_text()
 
 
+def test_two_hinges_in_the_other_order_trade_places(edited):
+    hip, roll = (
+        '<joint name="hip" axis="0 1 0" range="-30 60"/>',
+        '<joint name="roll" axis="1 0 0"/>',
+    )
+    a = edited("leg.xml", hip, hip + roll, 'qpos="0.1 0.2"', "", to="a.xml")
+    b = edited("leg.xml", hip, roll + hip, 'qpos="0.1 0.2"', "", to="b.xml")
+    assert certify.sync(a, b, in_place=True, findings=[1]).report
+    assert b.read_text().index('name="hip"') < b.read_text().index('name="roll"')
+
+
 SLIDES = ("x", "1 0 0"), ("z", "0 0 1")
 
 PENDULUM = """<mujoco><worldbody><body name="base"><body name="arm" pos="0 0 0.5">

@@ -63,10 +63,15 @@ class Topic(NamedTuple):
 
 @dataclass(frozen=True)
 class Choice:
-    """The failures that are to be mended: all in some layers, or particular ones."""
+    """The failures that are to be mended: all in some layers, or particular ones.
+
+    Attributes:
+        takes_order: Whether the joints of one body are to have A's order too.
+    """
 
     layers: Collection[Layer] = ()
     topics: Collection[Topic] = ()
+    takes_order: bool = False
 
     @staticmethod
     def of(alignment: Alignment, failures: Iterable[Finding]) -> Choice:
@@ -125,7 +130,7 @@ def mended(
     """
     loaded = loaded or paired(a, b, settings)
     result = Mended(whole(b, loaded, settings))
-    if Layer.KINEMATICS in choice.layers and (step := reordering(alignment)):
+    if choice.takes_order and (step := reordering(alignment)):
         result.drafted = _reordered(result.drafted, step, request)
         loaded = paired(a, result.drafted.description, settings)
         alignment = match(problem_of(loaded, request))
@@ -140,7 +145,7 @@ def mended(
 
 
 def _reordered(start: Drafted, step: Reordering, request: Request) -> Drafted:
-    """B with its slides in A's order, if nothing else about it changes by that."""
+    """B with its joints in A's order, if nothing else about it changes by that."""
     old = start.description
     patches = editor_of(old).edited(old, Edit(request.tolerance, [step])).patches
     drafted = start.patched(patches)
@@ -198,7 +203,7 @@ def _realigned(
 ) -> Alignment:
     """The same links correspond after an edit, in their new frames."""
     problem = problem_of(loaded, request)
-    if old.has_extra_joints or old.rearranged:
+    if old.trees_differ or old.rearranged:
         return match(problem)
     links = {
         index: entry._replace(b_from_a=frames[entry.b] @ entry.b_from_a)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from certify import files, outputs
-from certify.core.model.layers import LAYERS
+from certify.core.model.layers import LAYERS, Layer
 from certify.edit import advice, mending
 from certify.edit.diffs import unified
 from certify.edit.drafting import Drafted
@@ -28,6 +28,7 @@ from certify.report.model import Difference, Report, Undecided
 from certify.verdict.deciding import compare
 from certify.verdict.request import TOLERANCE, Request
 
+_OTHER_TREE = "only the joints of one body of an MJCF are put in another order"
 _EXTRA_JOINTS = "extra joints are left alone"
 
 
@@ -129,7 +130,8 @@ def sync(
         if in_place or output is not None or target.engine:
             _require_writable(target)
         job = _Job(source, target, request, settings)
-        choice = Choice([layer for layer in LAYERS if layers is None or layer in layers])
+        chosen = [layer for layer in LAYERS if layers is None or layer in layers]
+        choice = Choice(chosen, takes_order=Layer.KINEMATICS in chosen)
         numbers = None if findings is None else list(findings)
         return job.run(choice, numbers, None if output is None else Path(output), in_place)
 
@@ -157,14 +159,16 @@ class _Job:
         asked = [x for number in numbers or () for x in self.before.finding(number)]
         if numbers is not None:
             choice = Choice.of(alignment, [x for entry in asked for x in entry.failures])
-        extras = [Left("joints", (_name(x),), _EXTRA_JOINTS) for x in asked if not x.failures]
+            choice = replace(choice, takes_order=any(map(_is_about_order, asked)))
+        lone = [x for x in asked if not x.failures and not _is_about_order(x)]
+        extras = [Left("joints", (_name(x),), _EXTRA_JOINTS) for x in lone]
         if not is_writable(self.b):
             failures = mending.chosen(alignment, choice, tolerance)
             b = mending.whole(self.b, self.loaded, self.settings).description
             taken = mending.taken_from(self.loaded, alignment, failures, b, tolerance)
             values, reasons = advice.for_steps(b, taken, tolerance)
             by_topic = {Topic.of(alignment, failure): reason for failure, reason in reasons}
-            left = _left(self.before, Choice(topics=by_topic), by_topic)
+            left = _left(self.before, Choice((), by_topic, choice.takes_order), by_topic)
             return Sync(self.before, left=(*extras, *left), advice=tuple(values))
 
         mended = mending.mended(
@@ -213,12 +217,19 @@ def _name(difference: Difference) -> str:
     return difference.b or difference.a or ""
 
 
+def _is_about_order(difference: Difference) -> bool:
+    """The kernel judges trees of one shape, so no failure stands for a joint's place in it."""
+    return not difference.failures and difference.kind == "joint"
+
+
 def _left(report: Report, choice: Choice, reasons: Mapping[Topic, str]) -> list[Left]:
     """The chosen failures that a report still has, by what they are and why they stayed."""
     alignment, parts = report.alignment, dict[tuple[str, str], dict[str, None]]()
     if alignment is None:
         return []
     for difference in report.differences:
+        if choice.takes_order and _is_about_order(difference):
+            parts.setdefault((difference.quantity, _OTHER_TREE), {})[_name(difference)] = None
         for failure in difference.failures:
             if choice.covers(alignment, failure):
                 reason = reasons.get(Topic.of(alignment, failure), "no edit of B was found for it")

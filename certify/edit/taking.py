@@ -80,11 +80,11 @@ def take(
 
 
 def reordering(alignment: Alignment) -> Reordering | None:
-    """The step that gives B's slides A's order, if that is all that was done to its tree."""
+    """The step that gives B's joints A's order, if nothing else about its tree differs."""
     view = alignment.b
     places = {link: place for link, place in view.joints.items() if link != place}
-    are_slides = all(view.read.links[link].type == "slide" for link in places)
-    return Reordering(places) if places and are_slides and not view.extra else None
+    are_scalar = all(view.read.links[link].is_scalar for link in places)
+    return Reordering(places) if places and are_scalar and not view.extra else None
 
 
 def _subject(failure: Finding) -> str:

@@ -118,7 +118,7 @@ class Tilt:
 
 @dataclass(frozen=True, eq=False)
 class Reordering:
-    """Slides in a row trade places. For each one's link, `places` gives the link that it goes to.
+    """Joints of one body trade places. `places` gives, by each one's link, the link it goes to.
 
     It renumbers the links, so it is the only step of its edit.
     """

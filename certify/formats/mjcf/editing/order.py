@@ -1,4 +1,4 @@
-"""Put the slides of one body in another order, which changes no motion."""
+"""Put the hinges or slides of one body in another order."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ def reorder(draft: Draft, step: Reordering) -> None:
     """Keyframes follow, since they list the joints in the order of the file."""
     elements = {link: draft.part(Ref("joint", link)) for link in step.places}
     if len({element.getparent() for element in elements.values()}) > 1:
-        raise UnwritableError("the slides are on several bodies")
+        raise UnwritableError("the joints are on several bodies")
     for link, place in step.places.items():
         moved = copy.copy(elements[link])
         if UNNAMED in moved.get("name"):
