@@ -68,7 +68,8 @@ def bench(
 ) -> None:
     """Score policies on certified rewrites.
 
-    SUITE is gym, reach, unimal, modular or MODULE:CLASS.
+    SUITE is gym, reach, walk, unimal, modular or MODULE:CLASS. For walk, a policy is
+    NETWORK,CONFIG,... and --robots may be one file.
     """
     from certify.cli.progress import progress
 
