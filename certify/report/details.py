@@ -61,11 +61,9 @@ class _Half(NamedTuple):
 
 
 def _halves(difference: Difference) -> tuple[_Half, _Half]:
-    d = difference
-    return (
-        _Half("A", d.value_a, d.gloss_a, d.source_a, d.quote_a),
-        _Half("B", d.value_b, d.gloss_b, d.source_b, d.quote_b),
-    )
+    in_a = difference.value_a, difference.gloss_a, difference.source_a, difference.quote_a
+    in_b = difference.value_b, difference.gloss_b, difference.source_b, difference.quote_b
+    return _Half("A", *in_a), _Half("B", *in_b)
 
 
 def names(difference: Difference) -> str:
@@ -258,7 +256,8 @@ class Details:
         if first.quote_a or first.quote_b:
             yield f"{names(first)} as written:"
             for half, source in zip(_halves(first), self._sources(first), strict=True):
-                yield Statement(half.letter, "", source, half.quote or "(not written)")
+                if half.quote:
+                    yield Statement(half.letter, "", source, half.quote)
 
     def _rows(self, group: list[Difference]) -> Iterator[tuple[str, ...]]:
         first = group[0]

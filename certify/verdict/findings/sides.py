@@ -49,12 +49,17 @@ class Side:
     def pieces(self, link: int) -> list[Piece]:
         """The bodies that are welded or held together as this link."""
         into_b = self.pair.witness.links[link].b_from_a if self.letter == "A" else spatial.EYE4
-        members = self.view.members(link)
-        return [
-            Piece(number, body, into_b @ members[body.link] @ body.link_from_body)
-            for number, body in enumerate(self.view.read.bodies)
-            if body.link in members
-        ]
+        return [piece._replace(pose=into_b @ piece.pose) for piece in self._by_link.get(link, ())]
+
+    @cached_property
+    def _by_link(self) -> dict[int, list[Piece]]:
+        """In the frame of this side's link."""
+        pieces: dict[int, list[Piece]] = {}
+        for number, body in enumerate(self.view.read.bodies):
+            if entry := self.view.placing.links.get(body.link):
+                piece = Piece(number, body, entry.b_from_a @ body.link_from_body)
+                pieces.setdefault(entry.b, []).append(piece)
+        return pieces
 
     def weighed_pieces(self, link: int) -> list[Piece]:
         """Those with an inertia, the heaviest first."""

@@ -156,9 +156,8 @@ class Tracer:
         """A reader knows what its format or engine does unasked."""
         members = set()
         for side, ref in zip(self.sides, (self.first.a, self.first.b), strict=True):
-            if ref and ref.kind == "link":
-                links = side.view.members(ref.number)
-                members |= {body.name for body in side.view.read.bodies if body.link in links}
+            if ref and ref.kind == "link" and self.first.a and self.first.b:
+                members |= {piece.body.name for piece in side.pieces(ref.number)}
         for hint in (hint for side in self.sides for hint in side.description.hints):
             culprits = [name for name in hint.bodies or () if name in members]
             if difference.quantity in hint.quantities and (hint.bodies is None or culprits):
@@ -170,14 +169,16 @@ def _differ(found: Quotes | list[Quote | None]) -> bool:
 
 
 def _candidates(side: Side, place: Place, failure: Finding) -> list[Quote]:
-    if place.field != "collides":
-        found = quotes(side.description, place)
-        if not found and (place.ref.kind, place.aspect) == (
-            "joint",
-            "frame",
-        ):  # The file turns no frame, so the axis says it.
-            found = quotes(side.description, place._replace(aspect="joint"))
-        return [_with_owner(side, place, quote) for quote in found]
+    if place.field == "collides":
+        return _exclusions(side, place, failure)
+    found = quotes(side.description, place)
+    if not found and place.ref.kind == "joint" and place.aspect == "frame":
+        # The file turns no frame, so only the joint's own attribute can say it.
+        found = quotes(side.description, place._replace(aspect="joint"))
+    return [_with_owner(side, place, quote) for quote in found]
+
+
+def _exclusions(side: Side, place: Place, failure: Finding) -> list[Quote]:
     if side.description.format != MJCF:
         return []
     value = failure.gap.a if side.letter == "A" else failure.gap.b
