@@ -52,6 +52,7 @@ CASES = Path(__file__).parent / "data/findings"
 SAYS = {
     "effort_quotes_wrong_line": ['b.xml:24  ctrlrange="-25 25"'],
     "free_joint_geometry": ["damping of joint root"],
+    "hip_axes_swapped": ["hip_roll and hip_pitch are in the other order along the chain"],
     "joint_count_includes_free": ["A has 3 joints and B has 4", "joint roll is only in B"],
     "mass_hides_centre": ["0.5006 kg", "45.2 mm apart", "[0.04, -0.011, -0.02] m"],
     "mesh_same_bounds": ["m1.obj", "m2.obj", "17.3 mm apart", "reaches [0.06, 0.06, 0.06]"],

@@ -52,19 +52,26 @@ class _Part(NamedTuple):
 
 def of(difference: Difference, alignment: Alignment) -> list[Json]:
     if not difference.failures:
-        return list(_of_extra_joints(difference, alignment))
+        return list(_of_the_trees(difference, alignment))
     failure = difference.failures[0]
     sides = ("a", alignment.a, failure.a), ("b", alignment.b, failure.b)
     parts = [_Part(side, view, ref) for side, view, ref in sides if ref]
     return [{"side": part.side} | mark for part in parts for mark in _of(part, failure, alignment)]
 
 
-def _of_extra_joints(difference: Difference, alignment: Alignment) -> Iterator[Json]:
-    for side, view, name in (("a", alignment.a, difference.a), ("b", alignment.b, difference.b)):
-        names = Names(view.read)
-        for index in view.extra if name else ():
-            link = view.read.links[index]
-            yield {"side": side, "label": names.of(link.joint.name)} | _axis(view.read, index)
+def _of_the_trees(difference: Difference, alignment: Alignment) -> Iterator[Json]:
+    """The joints that only one file has, or that the two have in another order, named."""
+    in_a = alignment.a.extra if difference.a else []
+    in_b = alignment.b.extra if difference.b else []
+    for run in alignment.b.reordered:
+        if difference.b in [alignment.b.read.links[index].joint.name for index in run]:
+            in_a = [index for index, entry in alignment.witness.links.items() if entry.b in run]
+            in_b = list(run)
+    for side, robot, links in (("a", alignment.a.read, in_a), ("b", alignment.b.read, in_b)):
+        names = Names(robot)
+        for index in links:
+            label = names.of(robot.links[index].joint.name)
+            yield {"side": side, "label": label} | _axis(robot, index)
 
 
 def _of(part: _Part, failure: Finding, alignment: Alignment) -> Iterator[Json]:

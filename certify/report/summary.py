@@ -45,9 +45,11 @@ def opening(report: Report) -> Iterator[Entry]:
             counts = f"A has {counted(whole.joints_a, 'joint')} and B has {whole.joints_b}"
             joints = f"{counts}; {len(report.joints)} paired"
         mass_a, mass_b = shown(whole.mass_a, "kg", 4), shown(whole.mass_b, "kg", 4)
-        error = distance(whole.tip_error if whole.tip_error > _NO_ERROR else 0.0)
-        masses = f"total mass {mass_a} in A, {mass_b} in B"
-        yield "overview", f"{joints}; {masses}; worst tip error {error}"
+        text = f"{joints}; total mass {mass_a} in A, {mass_b} in B"
+        if not (report.alignment and report.alignment.b.reordered):  # It would not count that.
+            error = distance(whole.tip_error if whole.tip_error > _NO_ERROR else 0.0)
+            text += f"; worst tip error {error}"
+        yield "overview", text
     for verdict in ("different", "equivalent", "undecided"):
         if layers := [layer for layer, word in report.layers.items() if word == verdict]:
             yield "same" if verdict == "equivalent" else verdict, ", ".join(layers)

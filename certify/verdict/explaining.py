@@ -76,7 +76,7 @@ def _verdicts_by_layer(case: Case, failures: list[Finding]) -> dict[str, str]:
     differing = {charged.get(failure.gap.layer, failure.gap.layer) for failure in failures}
     unsettled = {failure.gap.layer for failure in judgement.failures} - charged.keys()
     unsettled |= {piece.layer for piece in judgement.unsupported}
-    if alignment.has_extra_joints:
+    if alignment.trees_differ:
         differing.add(Layer.KINEMATICS)
     elif alignment.rearranged:
         unsettled.add(Layer.KINEMATICS)

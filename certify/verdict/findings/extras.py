@@ -48,10 +48,35 @@ def findings(sides: Sides, alignment: Alignment, given: Given) -> Iterator[Diffe
         yield Difference(
             str(Layer.KINEMATICS), "joint", joint.a, joint.b, "place in the tree", *words
         )
+    for run in alignment.b.reordered:
+        yield _reordering(sides, alignment, run)
     if links := _extra_links(alignment.a, but={joint.a for joint in moved}):
         yield _finding(sides[0], sides[1], links)
     if links := _extra_links(alignment.b, but={joint.b for joint in moved}):
         yield _finding(sides[1], sides[0], links)
+
+
+def _reordering(sides: Sides, alignment: Alignment, run_b: tuple[int, ...]) -> Difference:
+    """Hinges that follow one another in both files, but not in the same order."""
+    run_a = sorted(a for a, entry in alignment.witness.links.items() if entry.b in run_b)
+    joints_a = [alignment.a.read.links[index].joint for index in run_a]
+    joints_b = [alignment.b.read.links[index].joint for index in run_b]
+    names_a = [sides[0].names.of(joint.name) for joint in joints_a]
+    names_b = [sides[1].names.of(joint.name) for joint in joints_b]
+    partner = alignment.b.read.links[alignment.witness.links[run_a[0]].b].joint
+    order = "the other order" if len(run_b) == 2 else "another order"
+    return Difference(
+        str(Layer.KINEMATICS),
+        "joint",
+        joints_a[0].name,
+        partner.name,
+        "order along the chain",
+        ", then ".join(names_a),
+        ", then ".join(names_b),
+        source_a=str(joints_a[0].source) if joints_a[0].source else None,
+        source_b=str(joints_b[0].source) if joints_b[0].source else None,
+        heading=f"{' and '.join(names_a)} are in {order} along the chain",
+    )
 
 
 def _extra_links(view: View, but: Collection[str] = ()) -> list[Link]:

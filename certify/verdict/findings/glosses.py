@@ -152,7 +152,8 @@ def frame_of(pair: Comparison, failure: Finding) -> int | None:
 
 def _frame_name(side: Side, index: int) -> str:
     link = side.robot.links[index]
-    name = side.names.of(link.name)
+    is_base = index == 0 and side.robot.root_may_float
+    name = side.names.of(side.robot.bodies[1].name if is_base else link.name)
     return f"{name}, from its joint" if link.anchor_in_body.any() else name
 
 
