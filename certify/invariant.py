@@ -97,9 +97,9 @@ def relations(model: mujoco.MjModel) -> Array:
 
 
 def relations_among(bodies: Array, parents: Array) -> Array:
-    own, other = bodies[:, None], bodies[None, :]
-    own_parent, other_parent = parents[:, None], parents[None, :]
-    cases = [own == other, own_parent == other, other_parent == own, own_parent == other_parent]
+    body, other = bodies[:, None], bodies[None, :]
+    body_parent, other_parent = parents[:, None], parents[None, :]
+    cases = [body == other, body_parent == other, other_parent == body, body_parent == other_parent]
     return np.select([*cases, other == 1], range(len(RELATIONS) - 1), len(RELATIONS) - 1)
 
 

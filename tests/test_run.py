@@ -169,6 +169,11 @@ def test_without_gains_the_files_servos_are_used():
         assert found.speed == pytest.approx(wanted.speed, abs=0.02)
     with pytest.raises(certify.CertifyError, match="servo gains for FR_hip_joint"):
         run(layout=bare)
+    borrowed = run(layout=bare, trained_on="servos.xml")
+    assert "the robot that it was trained on" in borrowed.supplied[1]
+    assert borrowed.speed == pytest.approx(wanted.speed, abs=0.02)
+    certify.transport.export("trot.onnx", "out.onnx", certify.map("servos.xml", "dog.xml"), bare)
+    assert set(json.loads(Path("out.layout.json").read_text())["stiffness"].values()) == {45}
 
 
 def test_joints_that_the_policy_does_not_know_are_held(edited):

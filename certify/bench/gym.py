@@ -112,9 +112,9 @@ class Gym(Suite):
     def _gaps(self, episode: Episode, gauge: GaugeMap) -> list[float]:
         """In observations, rewards and endings, when both robots take the same few actions."""
         space, runs = self._made(None).action_space, []
-        for robot, own in ((episode.original, None), (episode.robot, gauge)):
+        for robot, known in ((episode.original, None), (episode.robot, gauge)):
             space.seed(episode.seed)
-            driven = Episode(episode.original, robot, episode.seed, own, "transport", own)
+            driven = Episode(episode.original, robot, episode.seed, known, "transport", known)
             steps = self._steps(driven, lambda _: space.sample())
             runs.append([step for _, step in zip(range(_COMPARED_STEPS), steps, strict=False)])
         paired = list(zip(*runs, strict=False))
@@ -128,8 +128,8 @@ class Gym(Suite):
 
 
 def _apart(first: Any, second: Any) -> float:
-    own, other = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
-    return float(np.abs(own - other).max() / max(np.abs(own).max(), 1.0))
+    on_a, on_b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    return float(np.abs(on_a - on_b).max() / max(np.abs(on_a).max(), 1.0))
 
 
 def _loaded(policy: str) -> Policy:

@@ -91,10 +91,10 @@ def make(case: Case) -> str | None:
                 f" {claim['gap']:.2g}"
             )
         additions = {"simulators": claim, "versions": suite.version()}
-        own = {
+        amended = {
             key: report.evidence[key] | {suite.simulator: value} for key, value in additions.items()
         }
-        report = seal.amended(report, evidence=report.evidence | own)
+        report = seal.amended(report, evidence=report.evidence | amended)
     sign(report, case.certificate, case.plan.key)
     return None
 

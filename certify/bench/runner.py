@@ -115,7 +115,9 @@ def run(
 def _checked(plan: Plan) -> Plan:
     """The plan with its defaults filled in and its paths absolute, as workers need them."""
     suite = suite_named(plan.suite)
-    rewritten = {"", "combined", "repaired", *suite.kinds, *["all"] * ("frames" in suite.kinds)}
+    rewritten = {"", "combined", "repaired", *suite.kinds}
+    if "frames" in suite.kinds:
+        rewritten.add("all")
     offered = [
         name
         for name, condition in CONDITIONS.items()
@@ -125,8 +127,9 @@ def _checked(plan: Plan) -> Plan:
         (f"condition in the suite {plan.suite} named", plan.conditions, offered),
         ("kind of rewrite", plan.repaired, KINDS),
     ):
-        for name in (name for name in names or () if name not in known):
-            raise UnknownNameError(what, name, list(known))
+        for name in names or ():
+            if name not in known:
+                raise UnknownNameError(what, name, list(known))
     policies = tuple(dict.fromkeys(plan.policies or filter(None, [suite.default_policy])))
     if not policies or min(plan.rewrites, plan.episodes, plan.limit or 1) < 1:
         raise CertifyError("A run needs a --policy, and at least one rewrite and one episode.")
@@ -160,15 +163,16 @@ def _robots(plan: Plan, suite: Suite, policy: str) -> tuple[list[Path], list[Pat
     return trained, held_out
 
 
-def _table(outcomes: Iterator[tuple[Job, Json]]) -> Iterator[bytes]:
+def _as_text(name: str) -> str:
     """A name that a spreadsheet would run as a formula gets an apostrophe in front."""
+    return f"'{name}" if name.startswith(tuple("=+-@\t\r")) else name
+
+
+def _table(outcomes: Iterator[tuple[Job, Json]]) -> Iterator[bytes]:
     yield (",".join(COLUMNS) + "\r\n").encode()
     for job, outcome in outcomes:
         text = io.StringIO()
-        names = [
-            "'" * name.startswith(tuple("=+-@\t\r")) + name
-            for name in (job.label, job.condition, job.robot.stem)
-        ]
+        names = [_as_text(name) for name in (job.label, job.condition, job.robot.stem)]
         for number, scores in enumerate(outcome["returns"]):
             csv.writer(text).writerows([*names, number, *row] for row in enumerate(scores or ()))
         yield text.getvalue().encode(errors="replace")

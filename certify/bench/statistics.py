@@ -43,10 +43,10 @@ def summary(outcomes: Iterable[tuple[Job, Json]], seed: int) -> Json:
             base.rename(columns={"score": column, "digest": f"{column}_digest"}), "left", on=_PAIR
         )
 
-    def by_condition(own: pd.DataFrame, policy: str | None) -> Json:
+    def by_condition(scored: pd.DataFrame, policy: str | None) -> Json:
         return {
             name: (
-                _statistics(own, name, seed)
+                _statistics(scored, name, seed)
                 | {
                     "refused": sum(
                         r["condition"] == name and policy in (None, r["policy"]) for r in refused
@@ -62,10 +62,12 @@ def summary(outcomes: Iterable[tuple[Job, Json]], seed: int) -> Json:
         "conditions": by_condition(table, None),
         "policies": {
             str(policy): {
-                "conditions": by_condition(own, str(policy)),
-                "robots": {name: means[policy][name].to_dict() for name in own.condition.unique()},
+                "conditions": by_condition(scored, str(policy)),
+                "robots": {
+                    name: means[policy][name].to_dict() for name in scored.condition.unique()
+                },
             }
-            for policy, own in table.groupby("policy", sort=False)
+            for policy, scored in table.groupby("policy", sort=False)
         },
         "refused": refused,
     }
@@ -73,32 +75,32 @@ def summary(outcomes: Iterable[tuple[Job, Json]], seed: int) -> Json:
 
 def _statistics(table: pd.DataFrame, condition: str, seed: int) -> Json:
     """Held-out robots have no partner, so they are set against the mean on the training robots."""
-    own = table[table.condition == condition]
-    if own.empty:
+    scored = table[table.condition == condition]
+    if scored.empty:
         return {"mean": None, "episodes": 0}
     paired = condition != "held-out"
-    base = own if paired else table[table.condition == "original"]
+    base = scored if paired else table[table.condition == "original"]
     span = base.original.mean() - base.idle.mean()
-    draws = own.groupby(["policy", "rewrite"]).score.mean()
+    draws = scored.groupby(["policy", "rewrite"]).score.mean()
     result = {
-        "mean": own.score.mean(),
-        "retained": (own.score.mean() - base.idle.mean()) / span if abs(span) > 0 else None,
+        "mean": scored.score.mean(),
+        "retained": (scored.score.mean() - base.idle.mean()) / span if abs(span) > 0 else None,
         "percentile5": draws.quantile(0.05),
         "worst": draws.min(),
-        "episodes": int(own.episodes.sum()),
-        "robots": int(own.robot.nunique()),
+        "episodes": int(scored.episodes.sum()),
+        "robots": int(scored.robot.nunique()),
     }
-    unit = "robot" if own.robot.nunique() > 1 else "rewrite"
-    scores = _resampled(own, unit, "score", seed)
+    unit = "robot" if scored.robot.nunique() > 1 else "rewrite"
+    scores = _resampled(scored, unit, "score", seed)
     original, idle = (_resampled(base, unit, column, seed) for column in ("original", "idle"))
     with np.errstate(divide="ignore", invalid="ignore"):
         samples = {"interval": scores, "retainedInterval": (scores - idle) / (original - idle)}
-    if paired and own.original.notna().all():
-        result["loss"] = (own.original - own.score).groupby(own.robot).mean().mean()
-        result["identical"] = int(own.episodes[own.digest == own.original_digest].sum())
+    if paired and scored.original.notna().all():
+        result["loss"] = (scored.original - scored.score).groupby(scored.robot).mean().mean()
+        result["identical"] = int(scored.episodes[scored.digest == scored.original_digest].sum())
         samples["lossInterval"] = original - scores
     for name, values in samples.items():
-        if own[unit].nunique() > 1 and np.isfinite(values).all():
+        if scored[unit].nunique() > 1 and np.isfinite(values).all():
             result[name] = np.percentile(values, [2.5, 97.5]).tolist()
     return {
         key: float(value) if isinstance(value, np.floating) else value

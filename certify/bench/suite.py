@@ -96,23 +96,21 @@ class Suite:
 
     def depends_on(self, policy: str) -> list[Path]:
         """Files whose edit makes saved scores stale. By default, the suite's own code."""
-        return own_code(sys.modules.get(own.__module__) for own in type(self).__mro__)
+        return own_code(sys.modules.get(kind.__module__) for kind in type(self).__mro__)
 
     def interface_gap(self, episode: Episode, gauge: GaugeMap) -> float:
         """How far the rewrite's observations and actions are from the original's, once mapped.
 
         By default, how far the forces of the same random controls are apart.
         """
-        own, theirs = (
-            mujoco.MjData(load(path).model) for path in (episode.original, episode.robot)
-        )
-        own.ctrl = np.random.default_rng(episode.seed).uniform(-1, 1, own.ctrl.shape)
-        theirs.qpos, theirs.ctrl = gauge.positions(own.qpos), gauge.controls(own.ctrl)
-        theirs.act = gauge.activations(own.act)
-        for data in (own, theirs):
+        on_a, on_b = (mujoco.MjData(load(path).model) for path in (episode.original, episode.robot))
+        on_a.ctrl = np.random.default_rng(episode.seed).uniform(-1, 1, on_a.ctrl.shape)
+        on_b.qpos, on_b.ctrl = gauge.positions(on_a.qpos), gauge.controls(on_a.ctrl)
+        on_b.act = gauge.activations(on_a.act)
+        for data in (on_a, on_b):
             mujoco.mj_forward(data.model, data)
-        forces = gauge.torques(own.qfrc_actuator, own.qpos)
-        return float(np.abs(forces - theirs.qfrc_actuator).max() / max(1, np.abs(forces).max()))
+        forces = gauge.torques(on_a.qfrc_actuator, on_a.qpos)
+        return float(np.abs(forces - on_b.qfrc_actuator).max() / max(1, np.abs(forces).max()))
 
     def reward_gap(self, policy: str, episode: Episode, gauge: GaugeMap) -> float:
         """How far the same motion's reward on the rewrite is from that on the original.
@@ -121,8 +119,8 @@ class Suite:
         may set some apart. A reward that such episodes never earn needs a check of its own.
         """
         original, returns = episode.original, []
-        for robot, own in ((original, None), (episode.robot, gauge)):
-            idle = [Episode(original, robot, seed, own, "nothing") for seed in range(3)]
+        for robot, known in ((original, None), (episode.robot, gauge)):
+            idle = [Episode(original, robot, seed, known, "nothing") for seed in range(3)]
             returns.append(np.array(self.score(policy, idle)))
         return float((np.abs(returns[0] - returns[1]) / (np.abs(returns[0]) + _NO_RETURN)).min())
 

@@ -57,8 +57,6 @@ class Walking(Suite):
     A policy is named by its network and its configuration files, joined by commas.
     """
 
-    kinds = (*Suite.kinds, "frames")
-
     def robots(self, folder: Path | None, policy: str) -> tuple[list[Path], list[Path]]:
         if folder is None or not folder.exists():
             raise CertifyError(
@@ -82,17 +80,14 @@ class Walking(Suite):
             for episode in episodes
         ]
 
-    def _first_steps(self, policy: str, episode: Episode, gauge: GaugeMap) -> float:
+    def reward_gap(self, policy: str, episode: Episode, gauge: GaugeMap) -> float:
         """How far the base's velocities are apart after a few steps, on both robots."""
         velocities = []
         for robot, known in ((episode.original, None), (episode.robot, gauge)):
             walker = _walker(policy, Episode(episode.original, robot, 0, known, "transport", known))
             walk = walker.walk(Task(seconds=_COMPARED_STEPS * walker.period), episode.seed)
             velocities.append(walk.velocity)
-        return float(np.abs(np.subtract(*velocities)).max())
-
-    def reward_gap(self, policy: str, episode: Episode, gauge: GaugeMap) -> float:
-        return self._first_steps(policy, episode, gauge)
+        return float(np.abs(np.subtract(velocities[0], velocities[1])).max())
 
 
 def _version(path: PathLike) -> tuple[int, int] | None:

@@ -66,31 +66,33 @@ class Observer:
 
     def __init__(self, source: Any, target: Any, gauge: GaugeMap) -> None:
         self.source, self.target, self.gauge = source.unwrapped, target.unwrapped, gauge
-        own, theirs = mujoco.MjData(self.source.model), mujoco.MjData(self.target.model)
-        speeds = np.random.default_rng(0).normal(size=own.model.nv)
-        mujoco.mj_integratePos(own.model, own.qpos, speeds, 1.0)  # Few parts coincide by chance.
-        theirs.qpos = gauge.positions(own.qpos)
-        for data in (own, theirs):
+        source, target = mujoco.MjData(self.source.model), mujoco.MjData(self.target.model)
+        speeds = np.random.default_rng(0).normal(size=source.model.nv)
+        # In a random pose, few parts coincide by chance.
+        mujoco.mj_integratePos(source.model, source.qpos, speeds, 1.0)
+        target.qpos = gauge.positions(source.qpos)
+        for data in (source, target):
             mujoco.mj_kinematics(data.model, data)
-        self.orders = {kind: _order(own, theirs, kind) for kind in _IN_THE_WORLD}
+        self.orders = {kind: _order(source, target, kind) for kind in _IN_THE_WORLD}
 
     def __call__(self) -> Array:
-        own, theirs, gauge = self.source.data, self.target.data, self.gauge
-        theirs.time, theirs.qpos = own.time, gauge.positions(own.qpos)
-        theirs.qvel, theirs.qacc = (gauge.velocities(x, own.qpos) for x in (own.qvel, own.qacc))
-        theirs.ctrl, theirs.act = gauge.controls(own.ctrl), gauge.activations(own.act)
-        theirs.sensordata = gauge.sensors(own.sensordata)
+        source, target, gauge = self.source.data, self.target.data, self.gauge
+        target.time, target.qpos = source.time, gauge.positions(source.qpos)
+        target.qvel = gauge.velocities(source.qvel, source.qpos)
+        target.qacc = gauge.velocities(source.qacc, source.qpos)
+        target.ctrl, target.act = gauge.controls(source.ctrl), gauge.activations(source.act)
+        target.sensordata = gauge.sensors(source.sensordata)
         for name in _FORCES:
-            setattr(theirs, name, gauge.torques(getattr(own, name), own.qpos))
+            setattr(target, name, gauge.torques(getattr(source, name), source.qpos))
         for kind, names in _IN_THE_WORLD.items():
             for name in names.split():
-                setattr(theirs, name, getattr(own, name)[self.orders[kind]])
+                setattr(target, name, getattr(source, name)[self.orders[kind]])
         observation: Array = self.target._get_obs()
         return observation
 
 
-def _order(own: mujoco.MjData, theirs: mujoco.MjData, kind: str) -> NDArray[np.intp]:
+def _order(source: mujoco.MjData, target: mujoco.MjData, kind: str) -> NDArray[np.intp]:
     """For each part of the second robot, the part of the first that stands in its place."""
     placing = _IN_THE_WORLD[kind].split()[:3]
-    places = [np.hstack([getattr(data, name) for name in placing]) for data in (theirs, own)]
+    places = [np.hstack([getattr(data, name) for name in placing]) for data in (target, source)]
     return np.asarray(linear_sum_assignment(cdist(*places))[1])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -17,6 +17,7 @@ from certify.errors import FileError
 from certify.files import PathLike
 from certify.formats.format import Reading, Settings
 from certify.transport import carrying, networks, terms, trial
+from certify.transport.base_terms import BaseVector
 from certify.transport.configs import layout_file, rewriting
 from certify.transport.configs.reading import Config, configs_of, documents_of, read_layout
 from certify.transport.layout import Change
@@ -84,7 +85,7 @@ def exported(
             a = with_places(a, robot_a.description.model)
         source = with_defaults(source, a.defaults)
         _require_settled(source, a)
-        b = carrying.carried(a, source)
+        b = carrying.carried(trial.with_gains_that_b_lacks(a, robot_a, robot_b, source), source)
 
         body_on_b = partial(trial.body_on_b, a=robot_a, b=robot_b, source=source)
         plan = _plan(Annotations(Path(policy), source, a, b, body_on_b, drop))
@@ -106,7 +107,7 @@ def exported(
             runs = on_a, on_b
 
         texts = rewriting.rewritten(documents, rewriting.Move(source, a, b, str(output), robot_b))
-        notes = [*network.notes, *a.notes]
+        notes = [*network.notes, *a.notes, *_notes_on_terms(a, b, source)]
         if texts is None:
             notes.append(
                 "the configuration's format cannot state the new layout: use the JSON file"
@@ -128,6 +129,16 @@ _ADVICE_ON_B = (
     "It walks on the robot that it was trained on, so the map is wrong or the robots differ."
     " `certify why` finds the difference that matters."
 )
+
+
+def _notes_on_terms(a: PolicyLayout, b: PolicyLayout, source: Source) -> Iterator[str]:
+    seen = list(terms.readings(a.observation))
+    if source.is_mirror and any(isinstance(term, terms.Untouched) for term in seen):
+        yield "the mirror changes no Untouched entry; a GaitClock swaps or negates a gait's phases"
+    if any(isinstance(term, BaseVector) and term.frame == "world" for term in seen):
+        yield "B too gives a vector in the world's frame; frame_b says that the sides differ"
+    if not np.allclose([a.forward, a.up], [b.forward, b.up], atol=1e-3):
+        yield "B's base is turned, and commands keep A's axes: the layout's `forward` and `up`"
 
 
 def _require_same_kind(output: Path, kind: str) -> None:

@@ -82,8 +82,9 @@ class RandomConventions(gymnasium.Wrapper[Array, Array, Array, Array], RecordCon
     ) -> None:
         RecordConstructorArgs.__init__(self, kinds=kinds, count=count)
         gymnasium.Wrapper.__init__(self, env)
-        for kind in (kind for kind in kinds if kind not in _KINDS):
-            raise UnknownNameError("kind of convention", kind, _KINDS)
+        for kind in kinds:
+            if kind not in _KINDS:
+                raise UnknownNameError("kind of convention", kind, _KINDS)
         self._kinds, self._count, self._random = kinds, count, np.random.default_rng()
         self._observers: dict[int, Observer] = {}
         self._choose(0)

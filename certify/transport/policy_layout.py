@@ -38,6 +38,8 @@ class PolicyLayout:
         input, output: The network's ports for the observation and the action, if not its first.
         ports: What the network's other inputs and outputs hold, by name.
         defaults: Positions for joints that only one robot of a map has.
+        file_servos: The stiffness and damping of the servos in the file of the policy's own robot.
+            They stand in on a robot whose file has none.
         notes: What was assumed in reading the configuration, or is not simulated.
     """
 
@@ -62,6 +64,7 @@ class PolicyLayout:
     output: str | None = None
     ports: Mapping[str, tuple[Term, ...]] = field(default_factory=dict)
     defaults: Table = field(default_factory=dict)
+    file_servos: Mapping[str, tuple[float, float]] = field(default_factory=dict, compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
 
     def joints_of(self, term: JointTerm) -> tuple[str, ...]:

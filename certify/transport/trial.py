@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from certify.core.gauge.correspondence import Correspondence
@@ -20,7 +20,7 @@ from certify.transport.networks import Network
 from certify.transport.policy_layout import PolicyLayout
 from certify.transport.simulation import parts
 from certify.transport.simulation.runnable import UnrunnableError, require_measurable, runnable
-from certify.transport.simulation.servos import NoGainsError
+from certify.transport.simulation.servos import NoGainsError, servos_in
 from certify.transport.simulation.stage import load_floating, staged
 from certify.transport.simulation.walk import COMMAND, Task, Walks
 from certify.transport.simulation.walker import Walker
@@ -86,6 +86,20 @@ def body_on_b(name: str, a: Context, b: Context, source: Source) -> str | None:
         if model_a.body(model_a.joint(joint).bodyid[0]).name == name:
             return str(model_b.body(model_b.joint(partner).bodyid[0]).name)
     return name if name in [body.name for body in b.description.mechanism.bodies] else None
+
+
+def with_gains_that_b_lacks(
+    layout: PolicyLayout, a: Context, b: Context, source: Source
+) -> PolicyLayout:
+    """A policy without gains of its own relies on the servos in A's file, which B's may lack."""
+    if a.description is None or b.description is None:
+        return layout
+    in_a, in_b = servos_in(a.description.model), servos_in(b.description.model)
+    pairs = {block.a: block.b for block in source.entries("joints").blocks}
+    lost = [x for x in layout.driven if x in in_a and x in pairs and pairs[x] not in in_b]
+    stiffness = {name: in_a[name][0] for name in lost} | dict(layout.stiffness)
+    damping = {name: in_a[name][1] for name in lost} | dict(layout.damping)
+    return replace(layout, stiffness=stiffness, damping=damping)
 
 
 def reason_not_to_run(layout: PolicyLayout) -> str | None:

@@ -138,7 +138,7 @@ def _inputs(design: str, state: State, goal: Array) -> list[Array]:
     inputs = [np.concatenate([state.tilt, heading @ state.spin, heading @ goal])]
     joints, at = np.column_stack([state.angles, state.speeds]), 0
     for letter in design.replace("n", ""):
-        own = joints[at : at + (3 if letter == "l" else 2)]
-        inputs.append(own.ravel() if letter == "l" else own.ravel()[[0, 1, 3]])
-        at += len(own)
+        limb = joints[at : at + (3 if letter == "l" else 2)]
+        inputs.append(limb.ravel() if letter == "l" else limb.ravel()[[0, 1, 3]])
+        at += len(limb)
     return inputs

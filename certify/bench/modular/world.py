@@ -159,7 +159,7 @@ class World:
         position, orientation = self.client.getBasePositionAndOrientation(self.robot)
         roll, pitch, yaw = self.client.getEulerFromQuaternion(orientation)
         angles, speeds = np.array(
-            [own[:2] for own in self.client.getJointStates(self.robot, self._ids)]
+            [state[:2] for state in self.client.getJointStates(self.robot, self._ids)]
         ).T
         spin = np.array(self.client.getBaseVelocity(self.robot)[1])
         pose = np.array([*position[:2], yaw])

@@ -6,9 +6,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 from certify.errors import CertifyError, FileError
+from certify.formats.description import Description
 from certify.report.wording import some
 from certify.transport.base_terms import GaitClock, Height, RootQuaternion
 from certify.transport.configs.documents import Entry
@@ -24,9 +25,6 @@ from certify.transport.terms import (
     Untouched,
     readings,
 )
-
-if TYPE_CHECKING:
-    from certify.formats.description import Description
 
 OTHER_ROBOT = "If the policy was trained on another file, name that one with --trained-on."
 
@@ -61,7 +59,7 @@ class Context:
         if self.description is None:
             raise CertifyError(
                 f"It takes the robot's file to find {purpose}, and {self.label} is not at hand."
-                " Name the file with --trained-on."
+                " Name the file with --trained-on, or state the layout's `joints`."
             )
         return self.description
 
@@ -164,8 +162,8 @@ class Finish:
             assert isinstance(term, Reading)
             size = size_of(term, joints, actions)
             scale = term.scales(size) * [scales.pop(0) for _ in range(size)]
-            changes = {"scale": one_or_each(scale.tolist()), "clip": clip or term.clip}
-            return replace(term, label=self.name, **changes)
+            changes: dict[str, Any] = {"scale": one_or_each(scale.tolist())}
+            return replace(term, label=self.name, clip=clip or term.clip, **changes)
 
         done = [finished(term) for term in terms]
         return done if self.history < 2 else [History(tuple(done), self.history, label=self.name)]

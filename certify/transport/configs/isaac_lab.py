@@ -18,6 +18,7 @@ from certify.transport.base_terms import (
 from certify.transport.configs.context import Context, Finish, unknown_term
 from certify.transport.configs.documents import Entry
 from certify.transport.policy_layout import PolicyLayout
+from certify.transport.simulation.parts import place_on_base
 from certify.transport.terms import (
     JointPositions,
     JointTorques,
@@ -255,6 +256,4 @@ def _height_scan(name: str, entry: Entry, scene: Entry, context: Context) -> Ter
 
 def _place_on_base(body: str, context: Context) -> tuple[float, ...] | None:
     """Where a body stands in the root body's frame. A body that the file lacks is the root."""
-    from certify.transport.simulation.parts import place_on_base
-
     return place_on_base(context.robot("the height scanner").model, body)

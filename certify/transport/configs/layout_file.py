@@ -14,6 +14,7 @@ from certify.transport import base_terms, terms
 from certify.transport.configs.context import Context
 from certify.transport.configs.documents import Entry
 from certify.transport.policy_layout import MAGNITUDES, POSES, RANGES, PolicyLayout
+from certify.transport.simulation.parts import keyframe
 from certify.transport.terms import JointTerm, Term
 
 FORMAT = "certify.layout/2"
@@ -42,7 +43,7 @@ _KINDS: tuple[type[Term], ...] = (
 TERMS = {kind.__name__: kind for kind in _KINDS}
 
 _PLAIN = ("period", "timestep", "forward", "up", "command", "input", "output", "defaults")
-_KEYS = {"format", "terms", *(field.name for field in fields(PolicyLayout))}
+_KEYS = {"format", "terms", *(field.name for field in fields(PolicyLayout) if field.compare)}
 
 #: JSON has no infinity.
 _ENDLESS = 1e30
@@ -103,8 +104,6 @@ def _with_joints(term: Term, joints: tuple[str, ...]) -> Term:
 
 def _table(key: str, entry: Entry, layout: PolicyLayout, context: Context) -> dict[str, Any]:
     if key in POSES and isinstance(entry.value, str):
-        from certify.transport.simulation.parts import keyframe
-
         return keyframe(context.robot(f"the keyframe {entry.value}").model, entry.value)
     joints = context.joints if isinstance(entry.value, dict) else layout.joints
     if key in RANGES:

@@ -16,6 +16,7 @@ from certify.transport.configs.context import Context, Finish, unknown_term
 from certify.transport.configs.documents import Entry
 from certify.transport.configs.isaac_lab import ANCHOR_TERMS, motion_command
 from certify.transport.policy_layout import PolicyLayout
+from certify.transport.simulation.parts import actuators_by_joint, imu_site
 from certify.transport.terms import JointPositions, JointVelocities, PreviousAction, Term
 
 NAME = "mjlab's ONNX metadata"
@@ -75,8 +76,6 @@ def _driven(document: Entry, joints: tuple[str, ...], context: Context) -> tuple
     """The gains skip the joints that have no actuator."""
     if len(document["joint_stiffness"].entries()) == len(joints):
         return joints
-    from certify.transport.simulation.parts import actuators_by_joint
-
     actuated = actuators_by_joint(context.robot("the joints that have actuators").model)
     return tuple(name for name in joints if name in actuated)
 
@@ -149,8 +148,6 @@ def _terms(
 
 def _imu(context: Context) -> str | None:
     """mjlab reads both velocities at the IMU on the base, which the metadata does not name."""
-    from certify.transport.simulation.parts import imu_site
-
     site = imu_site(context.description.model) if context.description else None
     note = f"the base's velocities are read at {f'the site {site}' if site else 'its origin'}"
     if note not in context.notes:

@@ -25,16 +25,16 @@ from certify.transport.policy_layout import PolicyLayout
 #: A file, or a layout that is already parsed.
 Config = PathLike | Json
 
+_MJLAB_ENVIRONMENT, _LAYOUT = "mjlab's env.yaml", "a layout of certify's"
 _KINDS = {
     descriptors.NAME: descriptors.fits,
-    "mjlab's env.yaml": mjlab.is_environment,
+    _MJLAB_ENVIRONMENT: mjlab.is_environment,
     isaac_lab.NAME: isaac_lab.fits,
     unitree_deploy.NAME: unitree_deploy.fits,
     rl_gym.NAME: rl_gym.fits,
     rl_sar.NAME: rl_sar.fits,
-    "a layout of certify's": layout_file.fits,
+    _LAYOUT: layout_file.fits,
 }
-_, _MJLAB_ENVIRONMENT, *_, _LAYOUT = _KINDS
 
 
 def configs_of(config: Config | Sequence[Config]) -> list[Config]:

@@ -36,7 +36,7 @@ class _Graph:
         self.constants.append(numpy_helper.from_array(values, f"weight{len(self.constants)}"))
         return str(self.constants[-1].name)
 
-    def add(self, operator: str, *inputs: str, **attributes: int) -> str:
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
         output = f"value{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output

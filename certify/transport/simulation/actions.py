@@ -49,6 +49,7 @@ def drives_of(model: mujoco.MjModel, layout: PolicyLayout, view: View) -> dict[s
                 layout.damping.get(name),
                 layout.effort_limit.get(name, math.inf),
                 layout.armature.get(name, 0.0),
+                layout.file_servos.get(name),
             )
     return drives
 

@@ -23,7 +23,7 @@ from certify.transport.base_terms import (
 )
 from certify.transport.policy_layout import PolicyLayout
 from certify.transport.simulation import parts
-from certify.transport.simulation.servos import affine_of
+from certify.transport.simulation.servos import affine_of, servos_in
 from certify.transport.terms import (
     Controls,
     History,
@@ -94,7 +94,8 @@ def runnable(layout: PolicyLayout, description: Description) -> PolicyLayout:
     _check_action(layout)
     _check_joints(layout, written)
     _check_pose(layout, description)
-    return replace(layout, default_pose=written | dict(layout.default_pose))
+    pose = written | dict(layout.default_pose)
+    return replace(layout, default_pose=pose, file_servos=servos_in(model))
 
 
 def with_places(layout: PolicyLayout, model: mujoco.MjModel) -> PolicyLayout:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -39,6 +40,7 @@ class Drive:
         target: What the policy sets; None if it only holds still.
         stiffness, damping: None takes the gain of the file's servo.
         armature: It is used only if the file states none.
+        spare_gains: The stiffness and damping to use if the file has no servo either.
     """
 
     rest: float
@@ -47,6 +49,11 @@ class Drive:
     damping: float | None = None
     effort_limit: float = math.inf
     armature: float = 0.0
+    spare_gains: tuple[float, float] | None = None
+
+    @property
+    def has_gains(self) -> bool:
+        return self.stiffness is not None or self.damping is not None
 
 
 class Law(NamedTuple):
@@ -82,13 +89,24 @@ def affine_of(model: mujoco.MjModel, actuator: int) -> Affine:
     return Affine(gear * gain, gear * bias[0], -(gear**2) * bias[1], -(gear**2) * bias[2])
 
 
+def servos_in(model: mujoco.MjModel) -> dict[str, tuple[float, float]]:
+    """The stiffness and damping of each joint that has a position servo."""
+    found = {}
+    for joint, actuators in parts.actuators_by_joint(model).items():
+        laws = [affine_of(model, number) for number in actuators if parts.is_plain(model, number)]
+        for law in laws:
+            if _follows(law, "position"):
+                found[joint] = law.stiffness, law.damping
+    return found
+
+
 def fitted(model: mujoco.MjModel, drives: Mapping[str, Drive]) -> Fitted:
     """`model` has a plain actuator on each of these joints, as `staged` leaves it."""
     model, laws = copy.copy(model), {}
     actuators, followers = parts.actuators_by_joint(model), _followers(model)
     names = [model.actuator(number).name for number in range(versions.actuator_count(model))]
     has_actuators = not all(name.startswith(SUPPLIED) for name in names)
-    configured, held, lacking = list[str](), list[str](), list[str]()
+    made, lacking = dict[str, Drive](), list[str]()
     for joint, drive in drives.items():
         plain = [x for x in actuators.get(joint, []) if parts.is_plain(model, x)]
         if not plain and drive.target is None:
@@ -98,14 +116,13 @@ def fitted(model: mujoco.MjModel, drives: Mapping[str, Drive]) -> Fitted:
         actuator = max(plain, key=lambda number: affine_of(model, number).stiffness)
         control = int(versions.field(model, "actuator_ctrladr")[actuator])
         present = affine_of(model, actuator)
-        has_gains = drive.stiffness is not None or drive.damping is not None
         has_servo = _follows(present, drive.target or "position")
-        if has_servo and not has_gains:
+        if has_servo and not drive.has_gains:
             laws[joint] = _law_of_servo(control, present, drive)
             _limit(model, actuator, drive.effort_limit)
             continue
         is_unpowered = has_actuators and names[actuator].startswith(SUPPLIED)
-        if drive.target is None and not has_gains and (is_unpowered or joint in followers):
+        if drive.target is None and not drive.has_gains and (is_unpowered or joint in followers):
             continue
         gains = _gains(drive, present if has_servo else None, _holding_gains(model, joint))
         if gains is None:
@@ -114,15 +131,13 @@ def fitted(model: mujoco.MjModel, drives: Mapping[str, Drive]) -> Fitted:
         _limit(model, actuator, drive.effort_limit)
         laws[joint] = _make_servo(model, actuator, control, drive, *gains)
         _silence(model, [other for other in actuators[joint] if other != actuator])
-        (configured if has_gains or drive.target else held).append(joint)
+        made[joint] = drive
     if lacking:
         raise NoGainsError(
             f"Neither the configuration nor the robot's file has servo gains for {some(lacking)}."
             ' Give them in one more --config file, such as {"stiffness": 40, "damping": 1}.'
         )
-    supplied = _described(configured, held)
-    supplied += _steady(model, {joint: drives[joint] for joint in (*configured, *held)})
-    return Fitted(model, laws, tuple(supplied))
+    return Fitted(model, laws, (*_described(made), *_steady(model, made)))
 
 
 def _followers(model: mujoco.MjModel) -> set[str]:
@@ -162,7 +177,11 @@ def _gains(
         "velocity": (0.0, None),
         "torque": (0.0, 0.0),
     }
-    stiffness, damping = (servo.stiffness, servo.damping) if servo else fallbacks[drive.target]
+    stiffness, damping = fallbacks[drive.target]
+    if servo:
+        stiffness, damping = servo.stiffness, servo.damping
+    elif drive.spare_gains and drive.target in (None, "position"):
+        stiffness, damping = drive.spare_gains
     if drive.stiffness is not None:
         stiffness = drive.stiffness
     if drive.damping is not None:
@@ -214,13 +233,16 @@ def _silence(model: mujoco.MjModel, actuators: list[int]) -> None:
         model.opt.disableactuator |= 1 << _SILENT_GROUP
 
 
-def _described(configured: list[str], held: list[str]) -> list[str]:
-    lines = []
-    if configured:
-        lines.append(f"{counted(len(configured), 'servo')} with the configuration's gains")
-    if held:
-        lines.append(f"{counted(len(held), 'stiff servo')} to hold the other joints still")
-    return lines
+def _described(servos: Mapping[str, Drive]) -> list[str]:
+    purposes = Counter[str]()
+    for drive in servos.values():
+        if drive.has_gains or drive.target in ("velocity", "torque"):
+            purposes["with the configuration's gains"] += 1
+        elif drive.spare_gains:
+            purposes["with the gains of the robot that it was trained on"] += 1
+        else:
+            purposes["to hold the other joints still"] += 1
+    return [f"{counted(count, 'servo')} {purpose}" for purpose, count in purposes.items()]
 
 
 def _steady(model: mujoco.MjModel, servos: Mapping[str, Drive]) -> list[str]:
