@@ -182,10 +182,13 @@ def test_unitrees_order_is_told_from_its_motor_numbers():
     assert read(robot, document).driven == tuple(name[:-6] for name in ISAAC)
     document["joint_ids_map"] = [3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8]
     document["observations"] |= {"use_gym_history": True, "gait_phase": {"params": {"period": 1}}}
+    document["observations"]["scale_first"] = True
+    document["observations"]["base_ang_vel"]["clip"] = [-1, 2]
     layout = read(robot, document)
     assert layout.driven == tuple(name[:-6] for name in JOINTS)
     assert layout.stiffness["FR_hip"] == STIFFNESS["FL_hip_joint"]
     (history,) = layout.observation
+    assert history.terms[0].clip == (-5, 10)
     assert history.length == 2 and history.terms[-1] == GaitClock(1, still_below=0.1)
 
 
@@ -197,11 +200,15 @@ def test_rl_sars_wheels_and_its_history_by_term(dog):
     assert [type(term) for term in layout.observation] == [History] * 3
 
 
-def test_mjlabs_env_yaml_gives_the_period(dog):
+def test_mjlabs_env_yaml_adds_what_the_metadata_lacks(dog):
     terms = {name: {"func": "f"} for name in walking.mjlab()["observation_names"].split(",")}
     document = {"sim": {"mujoco": {"timestep": 0.002}}, "decimation": 5}
     document["observations"] = {"actor": {"terms": terms}}
-    assert read(dog, document, metadata=walking.mjlab()).period == 0.01
+    document["actions"] = {"joint_pos": {"clip": {".*hip.*": [-1, 1]}}}
+    terms["joint_vel"] = {"func": "mjlab.envs.mdp.observations.joint_pos_rel"}
+    layout = read(dog, document, metadata=walking.mjlab())
+    assert layout.period == 0.01 and len(layout.target_clip) == 4
+    assert layout.observation[2].relative
 
 
 def test_the_line_that_a_refusal_prints_supplies_the_term(dog):

@@ -262,6 +262,7 @@ def test_a_guess_is_refused_until_the_printed_line_settles_it(cli, gauge):
     export(cli, *arguments, "--map", "settled.json")
 
 
+@pytest.mark.slow
 def test_a_mirrored_policy_walks_the_mirror_image(cli):
     Path("map.json").write_text(cli("symmetry", walking.dog(), "--json").stdout)
     walking.write_linear("trot.onnx", walking.trot())
@@ -272,6 +273,15 @@ def test_a_mirrored_policy_walks_the_mirror_image(cli):
     mirrored = path_of("dog.xml", "out.onnx", [document], (0.4, -0.1, -0.2))
     assert abs(on_a[-1, 1]) > 1e-3
     assert mirrored[:, :3] == pytest.approx(on_a[:, :3] * [1, -1, 1], abs=1e-5)
+
+
+@pytest.mark.parametrize("framework", ["deploy", "rl_sar"])
+def test_a_mirror_keeps_each_motors_number(framework):
+    mirror, configs = certify.symmetries(walking.dog())[0], walking.trained(framework)
+    transport.export("policy.onnx", "out.onnx", mirror, config=configs, run=False)
+    rewritten = [f"out.{path.name}" for path in configs]
+    found, wanted = (path_of("dog.xml", "out.onnx", x) for x in (rewritten, ["out.layout.json"]))
+    assert found == pytest.approx(wanted, abs=1e-6)
 
 
 def test_a_mirror_swaps_or_negates_a_clock(gauge):

@@ -11,6 +11,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import pytest
+import real_policies
 import walking
 from onnx import helper
 from walking import JOINTS, LAYOUT, port, save
@@ -123,6 +124,23 @@ def test_what_a_file_lacks_is_supplied(edited):
     raised = run(edited("dog.xml", "<worldbody>", box))
     assert "a flat floor" not in raised.supplied
     assert raised.speed == pytest.approx(result.speed, abs=0.03)
+
+
+def test_a_map_leads_to_a_file_that_fixes_the_base_elsewhere(edited):
+    layout = LAYOUT | {"observation": [*LAYOUT["observation"], {"term": "LinearVelocity"}]}
+    walking.write_linear("trot.onnx", np.vstack([walking.trot(), walking.gentle(3) / 4]))
+    changes = re.compile("<keyframe>.*</keyframe>", re.DOTALL), "", "<freejoint/>", ""
+    fixed = edited("dog.xml", *changes, 'pos="0 0 0.4"', 'pos="1 0 0" euler="0 0 1"')
+    wanted = run(layout=layout).velocity
+    for robot, original in ((fixed, "dog.xml"), ("dog.xml", fixed), (fixed, fixed)):
+        found = run(robot, layout=layout, trained_on=original)
+        assert found.velocity == pytest.approx(wanted, abs=1e-4)
+
+
+def test_a_keyframes_controls_do_not_stop_a_motor_from_being_supplied(edited):
+    motor = re.compile('<motor name="RL_calf".*?/>')
+    robot = edited("dog.xml", motor, "", '<key name="home"', f'<key ctrl="{"0 " * 11}" name="home"')
+    assert run(robot).speed > 0.2
 
 
 def test_a_urdf_walks():
@@ -308,3 +326,21 @@ def test_the_suite_gives_the_papers_table():
     retained = {name: found["retained"] for name, found in results["conditions"].items()}
     assert not results["refused"] and retained["axis"] < 0.5
     assert [retained["names"], retained["transport"]] == pytest.approx([1, 1], abs=0.02)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", range(6))
+def test_published_policies_walk_also_in_disguise(shared, number):
+    policy = list(real_policies.policies(shared).values())[number]
+    original, disguised = real_policies.speeds(policy, ".", starts=1)
+    assert original and disguised and disguised.speed == pytest.approx(original.speed, abs=0.01)
+    assert original.speed == pytest.approx(policy.speed or 0.5, abs=0.05)
+
+
+@pytest.mark.slow
+def test_ordinary_mistakes_do_not_pass_for_walking(shared):
+    policy = real_policies.policies(shared)["G1, unitree_rl_lab"]
+    mistakes = real_policies.mistakes(policy)
+    assert len(mistakes) == 5
+    for layout in mistakes.values():
+        assert not real_policies.outcome(policy, layout, ".").startswith("WALKS")

@@ -29,7 +29,7 @@ from certify.transport.simulation.walker import Walker
 GO1_LAYOUT = Path(__file__).resolve().parents[1] / "tests/data/walking/go1_layout.json"
 DISGUISE = "axis,zero,order,names"
 CONDITIONS = ("axis", "zero", "order", "names", "combined", "transport")
-REWRITES, EPISODES, REPEATS = 5, 2, 7
+REWRITES, EPISODES, REPEATS = 4, 2, 7
 
 
 class Policy(NamedTuple):

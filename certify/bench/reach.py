@@ -60,13 +60,11 @@ class Reach(Suite):
         data, gauge, repair = mujoco.MjData(model), episode.gauge, episode.repair
         back = repair and repair.inverse()
         data.qpos = gauge.positions(start) if gauge else start
-        for _ in range(STEPS * (episode.treatment != "nothing")):
-            state = (
-                (back.positions(data.qpos), back.velocities(data.qvel))
-                if back
-                else (data.qpos, data.qvel)
-            )
-            action = _act(policy, _model(episode.original), goal, *state)
+        for _ in range(0 if episode.treatment == "nothing" else STEPS):
+            qpos, qvel = data.qpos, data.qvel
+            if back:
+                qpos, qvel = back.positions(qpos), back.velocities(qvel)
+            action = _act(policy, _model(episode.original), goal, qpos, qvel)
             data.ctrl = repair.controls(action) if repair else action
             mujoco.mj_step(model, data)
         end = gauge.inverse().positions(data.qpos) if gauge else data.qpos

@@ -17,9 +17,10 @@ from certify.report.wording import some
 from certify.transport import mapping
 from certify.transport.configs.reading import Config, configs_of
 from certify.transport.simulation.stage import load_floating, staged
-from certify.transport.simulation.view import View
+from certify.transport.simulation.view import View, between_bases
 from certify.transport.simulation.walk import SECONDS, Walks
 from certify.transport.simulation.walker import Walker
+from certify.transport.source import source_of
 
 FORMAT = "certify.run/1"
 
@@ -117,7 +118,7 @@ def run(
                 base="floating",
                 **reading,
             )
-            view = View.through(found)
+            view = View.through(between_bases(source_of(found), original.model, description.model))
             notes += _notes_on_map(made, view, found.guesses)
         walker = Walker(staged(description), made.policy, made.layout, view)
         task = made.task(command, seconds)

@@ -79,7 +79,7 @@ def _show(result: Run) -> None:
     numbered = list(enumerate(result.walks, 1))
     numbered.sort(key=lambda entry: len(numbered) > _SHOWN_STARTS and entry[1].fall is None)
     for number, walk in numbered[:_SHOWN_STARTS]:
-        fall = f"  {walk.fall} after {walk.seconds:.2g} s" if walk.fall else ""
+        fall = f"  {walk.fall} after {walk.seconds:.3g} s" if walk.fall else ""
         say(_row(f"start {number}", walk.velocity) + fall)
     for heading, lines in (("supplied", result.supplied), ("assumed", result.notes)):
         for number, line in enumerate(lines):

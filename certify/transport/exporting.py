@@ -25,6 +25,7 @@ from certify.transport.networks.annotations import Annotations
 from certify.transport.networks.ports import Plan
 from certify.transport.policy_layout import PolicyLayout
 from certify.transport.simulation.runnable import with_places
+from certify.transport.simulation.view import between_bases
 from certify.transport.simulation.walk import COMMAND
 from certify.transport.source import AnyMap, Source, source_of, with_defaults
 
@@ -83,6 +84,8 @@ def exported(
         a = _with_reference_ports(a, backend.ports_of(network))
         if robot_a.description:
             a = with_places(a, robot_a.description.model)
+        if robot_a.description and robot_b.description and not trial.reason_not_to_run(a):
+            source = between_bases(source, robot_a.description.model, robot_b.description.model)
         source = with_defaults(source, a.defaults)
         _require_settled(source, a)
         b = carrying.carried(trial.with_gains_that_b_lacks(a, robot_a, robot_b, source), source)

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from certify.errors import CertifyError, FileError
 from certify.formats.description import Description
 from certify.report.wording import some
@@ -142,12 +144,14 @@ class Finish:
 
     Attributes:
         history: How many frames are kept. Like 1, 0 keeps only the newest.
+        scales_first: The clip holds after the scale, and not before.
     """
 
     name: str
     scale: Entry
     clip: Entry
     history: int = 0
+    scales_first: bool = False
 
     def applied(self, terms: Sequence[Term], joints: Sequence[str], actions: int) -> list[Term]:
         sizes = [size_of(term, joints, actions) for term in readings(terms)]
@@ -163,10 +167,19 @@ class Finish:
             size = size_of(term, joints, actions)
             scale = term.scales(size) * [scales.pop(0) for _ in range(size)]
             changes: dict[str, Any] = {"scale": one_or_each(scale.tolist())}
-            return replace(term, label=self.name, clip=clip or term.clip, **changes)
+            term = replace(term, label=self.name, clip=clip or term.clip, **changes)
+            return clipped_after_scale(term, *clip, size) if clip and self.scales_first else term
 
         done = [finished(term) for term in terms]
         return done if self.history < 2 else [History(tuple(done), self.history, label=self.name)]
+
+
+def clipped_after_scale(term: Reading, low: float, high: float, size: int) -> Reading:
+    """The term with bounds that hold after its scale. Ours hold before."""
+    scales = term.scales(size)
+    scales = np.where(scales != 0, scales, np.abs(scales).max() or 1.0)
+    pairs = tuple(map(tuple, np.sort(np.array([low, high]) / scales[:, None]).tolist()))
+    return replace(term, clip=pairs[0] if len(set(pairs)) == 1 else pairs)
 
 
 def one_or_each(values: Sequence[float]) -> float | tuple[float, ...]:

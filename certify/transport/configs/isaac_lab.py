@@ -68,7 +68,7 @@ def read(document: Entry, context: Context) -> PolicyLayout:
     pose = dict.fromkeys(joints, 0.0) | context.table(robot["init_state"]["joint_pos"], joints)
     actions = Actions(pose)
     for _, action in document["actions"].items():
-        driven = _selected(action, joints, context)
+        driven = selected(action, joints, context)
         is_default = action["use_default_offset"].value is True
         actions.add(_tail(action["class_type"]), action, driven, context, is_default)
     layout = replace(
@@ -137,7 +137,7 @@ def _tail(entry: Entry) -> str:
     return entry.text().rpartition(":")[2]
 
 
-def _selected(entry: Entry, joints: Sequence[str], context: Context) -> tuple[str, ...]:
+def selected(entry: Entry, joints: Sequence[str], context: Context) -> tuple[str, ...]:
     """The joints of an action or an `asset_cfg`: in the engine's order, unless it keeps its own."""
     patterns = entry["joint_names"]
     if not patterns:
@@ -168,8 +168,11 @@ def _with_servos(layout: PolicyLayout, groups: Entry, context: Context) -> Polic
         if kind not in _PLAIN_SERVOS:
             context.notes.append(f"the {kind} of {some(joints, 2)} is run as a plain servo")
         for name in ("stiffness", "damping", "armature"):
-            tables[name] |= context.table(group[name], joints)
+            if group[name]:
+                tables[name] |= dict.fromkeys(joints, 0.0) | context.table(group[name], joints)
         for key in ("effort_limit", "effort_limit_sim"):
+            if group[key].value == math.inf:
+                continue
             for name, limit in context.table(group[key], joints).items():
                 tables["effort_limit"][name] = min(limit, tables["effort_limit"].get(name, limit))
     return replace(layout, **tables)  # type: ignore[arg-type]
@@ -216,11 +219,11 @@ def _terms(
         raise unknown_term(name, entry, ", which reads something other than the robot")
     if function in BASE_TERMS | ANCHOR_TERMS:
         return [(BASE_TERMS | ANCHOR_TERMS)[function]]
-    joints = _selected(parameters["asset_cfg"], layout.joints, context)
+    joints = selected(parameters["asset_cfg"], layout.joints, context)
     if terms := joint_terms(function, joints):
         return terms
     if function == "joint_pos_rel_without_wheel":
-        wheels = _selected(parameters["wheel_asset_cfg"], layout.joints, context)
+        wheels = selected(parameters["wheel_asset_cfg"], layout.joints, context)
         return [JointPositions(joints, True, tuple(float(x not in wheels) for x in joints))]
     if function == "last_action" and (len(layout.action) == 1 or not parameters["action_name"]):
         return [PreviousAction()]

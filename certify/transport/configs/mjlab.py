@@ -10,11 +10,12 @@ from certify.transport.base_terms import (
     Command,
     GaitClock,
     Gravity,
+    Height,
     LinearVelocity,
 )
 from certify.transport.configs.context import Context, Finish, unknown_term
 from certify.transport.configs.documents import Entry
-from certify.transport.configs.isaac_lab import ANCHOR_TERMS, motion_command
+from certify.transport.configs.isaac_lab import ANCHOR_TERMS, joint_terms, motion_command, selected
 from certify.transport.policy_layout import PolicyLayout
 from certify.transport.simulation.parts import actuators_by_joint, imu_site
 from certify.transport.terms import JointPositions, JointVelocities, PreviousAction, Term
@@ -23,6 +24,16 @@ NAME = "mjlab's ONNX metadata"
 
 #: The period of mjlab's own tasks, which the metadata leaves out.
 _PERIOD = 0.02
+
+#: The velocity task scans 1.6 m by 1 m, every 0.1 m.
+_SCAN_RAYS = 17 * 11
+
+_BY_FUNCTION: dict[str, Term] = {
+    "base_lin_vel": LinearVelocity(),
+    "base_ang_vel": AngularVelocity(),
+    "projected_gravity": Gravity(),
+    "last_action": PreviousAction(),
+}
 
 
 def fits(metadata: Mapping[str, str]) -> bool:
@@ -57,6 +68,8 @@ def read(document: Entry, environment: Entry | None, context: Context) -> Policy
         damping=document["joint_damping"].by_joint(driven),
         period=_period(environment, context),
     )
+    if environment:
+        layout = _with_action_settings(layout, environment["actions"]["joint_pos"], context)
     if "observation" in context.stated_keys:
         return layout
     names, observation = document["observation_names"].texts(), list[Term]()
@@ -66,6 +79,14 @@ def read(document: Entry, environment: Entry | None, context: Context) -> Policy
         finish = _finish(name, number, len(names), document, settings)
         observation += finish.applied(terms, joints, len(driven))
     return replace(layout, observation=tuple(observation))
+
+
+def _with_action_settings(layout: PolicyLayout, action: Entry, context: Context) -> PolicyLayout:
+    offsets = {}
+    if action["use_default_offset"].value is False:
+        offsets = dict.fromkeys(layout.driven, 0.0) | context.table(action["offset"], layout.driven)
+    clip = context.intervals(action["clip"], layout.driven)
+    return replace(layout, action_offset=offsets, target_clip=clip)
 
 
 def _is_tracking(document: Entry) -> bool:
@@ -125,15 +146,25 @@ def _finish(name: str, number: int, count: int, document: Entry, settings: Entry
 def _terms(
     name: str, document: Entry, settings: Entry, layout: PolicyLayout, context: Context
 ) -> Sequence[Term]:
+    """A term's name is the user's choice. `env.yaml` has its function, which is surer."""
+    function = str(settings["func"].value).replace(":", ".").rpartition(".")[2]
+    if function in _BY_FUNCTION:
+        return [_BY_FUNCTION[function]]
+    joints = selected(settings["params"]["asset_cfg"], layout.joints, context)
+    if terms := joint_terms(function, joints):
+        return terms
     if name in ("base_lin_vel", "base_ang_vel"):
         kind = LinearVelocity if name == "base_lin_vel" else AngularVelocity
-        reads_the_root = str(settings["func"].value).endswith(name)
-        return [kind(site=None if reads_the_root else _imu(context))]
+        return [kind(site=_imu(context))]
+    if name == "height_scan" and (settings or document["observation_terms_scale"]):
+        context.notes.append(f"{name} has mjlab's {_SCAN_RAYS} rays, and sees a flat floor")
+        offset = settings["params"]["offset"]
+        return [Height(_SCAN_RAYS, offset.number() if offset else 0.0)]
     if name in ("command", "velocity_commands"):
         return [motion_command(layout.joints) if _is_tracking(document) else Command()]
     if name == "phase" and settings["params"]["period"]:
         return [GaitClock(settings["params"]["period"].positive(), still_below=0.1)]
-    terms: dict[str, Term] = {
+    by_name: dict[str, Term] = {
         "projected_gravity": Gravity(),
         "joint_pos": JointPositions(layout.joints, relative=True),
         "joint_vel": JointVelocities(layout.joints),
@@ -141,9 +172,9 @@ def _terms(
         "last_action": PreviousAction(),
         **ANCHOR_TERMS,
     }
-    if name not in terms:
+    if name not in by_name:
         raise unknown_term(name, document)
-    return [terms[name]]
+    return [by_name[name]]
 
 
 def _imu(context: Context) -> str | None:

@@ -50,7 +50,7 @@ def rewritten(documents: Sequence[Entry], move: Move) -> dict[str, str] | None:
         moved = [replace(x, value=_WRITERS[kind_of(x)](x, move, chosen)) for x in chosen]
         context = replace(move.robot_b, stated_order=move.b.joints)
         is_right = _alike(read_layout(moved, context, {}, move.policy), move.b)
-    except CertifyError:
+    except CertifyError:  # A value that another file supplied, or one that B's order breaks.
         return None
     return {document.path: _text(document) for document in moved} if is_right else None
 
@@ -132,16 +132,25 @@ def _scales_on_b(name: str, layout: PolicyLayout) -> list[float]:
     return [x for term, size in zip(terms, sizes, strict=True) for x in term.scales(size).tolist()]
 
 
+def _motors(motors: list[int], move: Move) -> list[int]:
+    """The number of the motor for each joint of the new policy."""
+    mover, joints = move.mover(), move.b.joints
+    if move.source.is_self_map:
+        return motors
+    if mover.keeps_values and mover.plain(mover.names_a) == list(joints):
+        return mover.plain(motors)
+    if set(joints) == set(unitree_deploy.QUADRUPED):
+        return [unitree_deploy.QUADRUPED.index(name) for name in joints]
+    return [move.robot_b.order("file").index(name) for name in joints]
+
+
 def _deploy(document: Entry, move: Move, _all: Sequence[Entry]) -> Json:
     table, mover, joints = copy.deepcopy(document.value), move.mover(), move.b.joints
-    is_same_hardware = mover.keeps_values and set(mover.names_a) == set(joints)
-    if is_same_hardware or set(joints) == set(unitree_deploy.QUADRUPED):
-        table["joint_ids_map"] = mover.plain(table["joint_ids_map"])
-    else:
-        in_file = move.robot_b.order("file")
-        table["joint_ids_map"] = [in_file.index(name) for name in joints]
-        for key in ("stiffness", "damping"):
-            table[key] = [getattr(move.b, key).get(name, 0.0) for name in in_file]
+    table["joint_ids_map"] = _motors(table["joint_ids_map"], move)
+    for key in ("stiffness", "damping"):
+        table[key] += [0.0] * (max(table["joint_ids_map"]) + 1 - len(table[key]))
+        for name, motor in zip(joints, table["joint_ids_map"], strict=True):
+            table[key][motor] = getattr(move.b, key)[name]
     table["default_joint_pos"] = mover.positions(table["default_joint_pos"])
     for (kind, entry), term in zip(table["actions"].items(), move.a.action, strict=False):
         assert isinstance(term, JointTerm)
@@ -167,8 +176,10 @@ def _rl_gym(document: Entry, move: Move, _all: Sequence[Entry]) -> Json:
     others = [x.a for x in move.source.entries("joints").blocks if x.a not in move.a.joints]
     if "arm_waist_target" in table and not move.mover(others).keeps_values:
         raise document["arm_waist_target"].fault("is for joints that the file does not name.")
-    for key in ("kps", "kds", "action_scale", "leg_joint2motor_idx"):
+    for key in ("kps", "kds", "action_scale"):
         _change(table, key, mover.plain, len(mover.names_a))
+    if not move.source.is_self_map:
+        _change(table, "leg_joint2motor_idx", mover.plain, len(mover.names_a))
     table["default_angles"] = mover.positions(table["default_angles"])
     table["num_obs"] += 3 * (len(mover.names_b) - table["num_actions"])
     table["num_actions"] = len(mover.names_b)
@@ -184,17 +195,20 @@ def _rl_sar(document: Entry, move: Move, documents: Sequence[Entry]) -> Json:
     if settings["command_mapping"]:
         raise settings["command_mapping"].fault("belongs to an older rl_sar.")
     table = copy.deepcopy(table)
-    if "joint_names" in table:
+    is_config = rl_sar.is_config(document)
+    if "joint_names" in table and not move.source.is_self_map:
         one_by_one = [move.mover([name]) for name in table["joint_names"]]
-        if move.source.is_self_map or not all(mover.names_b for mover in one_by_one):
-            raise settings["joint_names"].fault("cannot keep the hardware's order.")
+        if not all(mover.names_b for mover in one_by_one):
+            raise settings["joint_names"].fault("has joints that B lacks.")
         table["joint_names"] = [mover.names_b[0] for mover in one_by_one]
-    if not rl_sar.is_config(document):
-        poses = zip(one_by_one, table["default_dof_pos"], strict=False)
-        table["default_dof_pos"] = [mover.positions([value])[0] for mover, value in poses]
+        if "default_dof_pos" in table and not is_config:
+            poses = zip(one_by_one, table["default_dof_pos"], strict=False)
+            table["default_dof_pos"] = [mover.positions([value])[0] for mover, value in poses]
+    if not is_config:
         return {title: table}
     mover, count = move.mover(), len(move.a.joints)
-    table["joint_mapping"] = mover.plain(settings["joint_mapping"].value or range(count))
+    if not move.source.is_self_map:
+        table["joint_mapping"] = mover.plain(settings["joint_mapping"].value or range(count))
     for key in ("rl_kp", "rl_kd", "fixed_kp", "fixed_kd", "action_scale", "torque_limits"):
         if settings[key]:
             table[key] = settings[key].value

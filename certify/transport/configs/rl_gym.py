@@ -28,6 +28,8 @@ def read(document: Entry, context: Context) -> PolicyLayout:
     else:
         timestep = document["simulation_dt"].positive()
         period = timestep * document["control_decimation"].positive()
+    if document["arm_waist_target"]:
+        context.notes.append("arm_waist_* name motors and no joints, so they are not used")
     command = document["cmd_init"].numbers(3) if document["cmd_init"] else ()
     layout = PolicyLayout(
         observation=(),

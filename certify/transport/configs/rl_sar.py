@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-import numpy as np
-
 from certify.errors import FileError
 from certify.transport.base_terms import (
     AngularVelocity,
@@ -16,7 +14,13 @@ from certify.transport.base_terms import (
     Gravity,
     LinearVelocity,
 )
-from certify.transport.configs.context import Context, one_or_each, size_of, unknown_term
+from certify.transport.configs.context import (
+    Context,
+    clipped_after_scale,
+    one_or_each,
+    size_of,
+    unknown_term,
+)
 from certify.transport.configs.documents import Entry
 from certify.transport.configs.isaac_lab import ANCHOR_TERMS, motion_command
 from certify.transport.policy_layout import PolicyLayout, changed_terms
@@ -43,7 +47,7 @@ def body_of(document: Entry) -> Entry:
 
 
 def fits(document: Entry) -> bool:
-    return bool(body_of(document)["num_of_dofs"])
+    return bool(body_of(document)["num_of_dofs"] or body_of(document)["rl_kp"])
 
 
 def is_config(document: Entry) -> bool:
@@ -125,11 +129,8 @@ def _observation(
     def clipped(term: Term) -> Term:
         """rl_sar clips after it scales."""
         assert isinstance(term, Reading)
-        scales = np.abs(term.scales(size_of(term, joints, len(joints))))
-        scales = np.where(scales > 0, scales, scales.max() or 1.0)
-        limits = (settings["clip_obs"].positive() / scales).tolist()
-        pairs = tuple((-limit, limit) for limit in limits)
-        return replace(term, clip=pairs[0] if len(set(pairs)) == 1 else pairs)
+        limit = settings["clip_obs"].positive()
+        return clipped_after_scale(term, -limit, limit, size_of(term, joints, len(joints)))
 
     groups = []
     for name in settings["observations"].texts():

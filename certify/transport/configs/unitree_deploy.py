@@ -114,11 +114,15 @@ def _observation(
     found: list[Term] = []
     lengths = []
     for name, entry in group.items():
-        if name == "use_gym_history":
+        if name in ("use_gym_history", "scale_first"):
             continue
         terms = context.stated_terms.get(name) or _terms(name, entry, layout, is_from_isaac)
         lengths.append(entry["history_length"].whole(1001) if entry["history_length"] else 0)
-        finish = Finish(name, entry["scale"], entry["clip"], 0 if is_by_frame else lengths[-1])
+        history, scales_first = (
+            0 if is_by_frame else lengths[-1],
+            group["scale_first"].value is True,
+        )
+        finish = Finish(name, entry["scale"], entry["clip"], history, scales_first)
         found += finish.applied(terms, layout.joints, len(layout.driven))
     if is_by_frame and lengths and lengths[0] > 1:
         return (History(tuple(found), lengths[0]),)

@@ -59,11 +59,17 @@ def is_plain(model: mujoco.MjModel, actuator: int) -> bool:
     )
 
 
+def world_from_base(model: mujoco.MjModel) -> Array:
+    """Where the file puts the base."""
+    base = base_body(model)
+    return spatial.pose(spatial.rotation_of(model.body_quat[base]), model.body_pos[base])
+
+
 def _posed(model: mujoco.MjModel) -> tuple[mujoco.MjData, Array]:
     """The robot as its file writes it, and the transform from the world to its base."""
-    data, base = mujoco.MjData(model), base_body(model)
+    data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    return data, spatial.inverse(spatial.pose(data.xmat[base].reshape(3, 3), data.xpos[base]))
+    return data, spatial.inverse(world_from_base(model))
 
 
 def place_on_base(model: mujoco.MjModel, body: str) -> tuple[float, ...] | None:

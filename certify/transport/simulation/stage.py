@@ -79,7 +79,7 @@ def _free_the_base(spec: mujoco.MjSpec, description: Description) -> None:
             description.label,
             f"its base hangs on the joint {name!r}. A walking robot needs a free or a fixed base.",
         )
-    for key in list(spec.keys):
+    for key in list(spec.keys):  # Their positions would no longer fit.
         spec.delete(key)
     spec.body(description.model.body(base).name).add_freejoint(name=f"{SUPPLIED}base")
 

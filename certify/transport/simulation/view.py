@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import mujoco
 
 from certify import spatial
+from certify.core.gauge.correspondence import Correspondence
 from certify.core.gauge.map import JointMap
 from certify.spatial import Array
+from certify.transport.simulation import parts
 from certify.transport.source import AnyMap, Source, source_of
 
 
@@ -47,3 +51,15 @@ class View:
         turn = spatial.EYE3 if source.root is None else source.root
         held = {name: extra.default for name, extra in entries.only_b}
         return View(joints, spatial.pose(turn, source.root_shift), held)
+
+
+def between_bases(source: Source, a: mujoco.MjModel, b: mujoco.MjModel) -> Source:
+    """Where a file fixes its base, a map relates the worlds. A run needs it for the bases."""
+    found = source.map
+    if not isinstance(found, Correspondence) or not found.frames or found.frames.base != "fixed":
+        return source
+    b_from_a = spatial.pose(found.world, found.frames.world_shift)
+    change = spatial.inverse(parts.world_from_base(b)) @ b_from_a @ parts.world_from_base(a)
+    return replace(
+        source, root=spatial.tidy(change[:3, :3]), root_shift=spatial.tidy(change[:3, 3])
+    )

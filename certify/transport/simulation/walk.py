@@ -140,7 +140,7 @@ class Walks:
         starts = f"{counted(len(self.walks), 'start')} of {self.task.seconds:g} s"
         if self.falls:
             first = min((walk for walk in self.walks if walk.fall), key=lambda walk: walk.seconds)
-            when = f"after {first.seconds:.2g} s"
+            when = f"after {first.seconds:.3g} s"
             return f"FALLS: in {self.falls} of {starts}; the first {first.fall} {when}"
         verdict = "WALKS" if any(self.task.command) else "STANDS"
         if not self.follows_command:
