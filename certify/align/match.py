@@ -73,7 +73,8 @@ def _natural(wider: Problem, attempt: Attempt) -> Witness:
         links = whole.pair.witness.links
     else:
         rough = RoughSearch(wider)
-        pairings = whole_pairings(rough)
+        is_paired = len(problem.given.partners) == len(problem.a.links) - 1
+        pairings = [] if is_paired else whole_pairings(rough)
         links = nearest(rough, pairings, attempt.pair.witness).pair.witness.links
     pair, _ = parts.completed(problem, Witness(links))
     if not audit(pair, problem.tolerance).failures:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -111,7 +112,7 @@ class _Limbs(NamedTuple):
 
 
 class RoughSearch:
-    """Searches when it is made.
+    """Searches when it is first asked for a result.
 
     Args:
         doubted: Links of A below which joints may be extra, even if B's limb has the same shape.
@@ -132,8 +133,11 @@ class RoughSearch:
             _named_below(problem.a, partners),
             _named_below(problem.b, {name: name for name in partners.values()}),
         )
+
+    @cached_property
+    def root(self) -> Branch:
         world = Seat(0, EYE4)
-        self.root: Branch = run(self._branch(world, world, EYE4, 1.0, is_sure=True))
+        return run(self._branch(world, world, EYE4, 1.0, is_sure=True))
 
     @property
     def gain(self) -> float:

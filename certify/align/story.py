@@ -108,7 +108,7 @@ def faults_length(pair: Comparison, failures: Iterable[Finding]) -> float:
         if link is not None and failure.a and failure.a.kind == "load":
             continue  # A load's place only repeats the inertia.
         if link is not None:
-            shapes.setdefault((link, gap.layer == Layer.CONTACT), []).append(failure)
+            shapes.setdefault((link, gap.field == "mounts"), []).append(failure)
             continue
         size = by_size(_size_for_a_story(pair, failure))
         if gap.layer == Layer.KINEMATICS:
@@ -121,10 +121,10 @@ def faults_length(pair: Comparison, failures: Iterable[Finding]) -> float:
         else:
             key, length = fault_of(failure), PIN + PIN_BY_SIZE * size
         lengths[key] = max(length, lengths.get(key, 0.0))
-    for key, group in shapes.items():
-        moves = [failure.gap.size for failure in group if failure.gap.field == "mounts"]
+    for (link, is_moved), group in shapes.items():
         count = len({(failure.a, failure.b) for failure in group})
-        lengths[key] = shapes_edits(count, max(moves) if len(moves) == len(group) else 1.0)
+        largest = max(_size_for_a_story(pair, failure) for failure in group) if is_moved else 0.0
+        lengths[link, is_moved] = shapes_edits(count, largest)
     return sum(lengths.values())
 
 
