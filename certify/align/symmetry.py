@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from certify.align import parts
 from certify.align.given import Given
 from certify.align.match import match
 from certify.align.problem import Problem
@@ -51,9 +52,10 @@ def self_maps(problem: Problem, with_identity: bool) -> Iterator[Comparison]:
     for permutation in run(_permutations(search, run(search.fits(0, 0, None)))):
         if with_identity or any(a != b for a, b in permutation):
             partners = {links[a].joint.name: links[b].joint.name for a, b in permutation if a}
-            found = match(replace(problem, given=Given(partners, use_names=False)))
-            if not found.rearranged:
-                yield problem.comparison(found.witness)
+            given = Given(partners, use_names=False)
+            found = match(replace(search.problem, given=given), problem.layers)
+            if not found.trees_differ and not found.rearranged:
+                yield parts.completed(problem, Witness(found.witness.links))[0]
 
 
 def _permutations(search: TreeSearch, fits: list[Fit]) -> Task[list[Permutation]]:
