@@ -242,3 +242,8 @@ def test_a_mirrored_servo_follows_its_joint(edited):
     for found in certify.symmetries(robot, beyond_limits=True):
         for joint, control in zip(found.joints, found.map.actuators, strict=True):
             assert control == (*joint[:3], pytest.approx(joint.offset, abs=1e-6))
+
+
+def test_every_symmetry_holds_in_kinematics():
+    found = certify.symmetries(quadruped(), beyond_limits=True)
+    assert found and all(entry.gaps["kinematics"] <= 0.01 for entry in found)

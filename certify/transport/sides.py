@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from certify import spatial
-from certify.core.alignment import Alignment
+from certify.core.alignment import Alignment, View
 from certify.core.gauge.correspondence import Base, Frames, Side
 from certify.core.kernel.comparison import Comparison
 from certify.core.model.mechanism import Mechanism
@@ -74,10 +74,18 @@ def _body_change(pair: Comparison, index: int) -> Array:
 
 
 def _base(alignment: Alignment) -> Base:
-    if alignment.rearranged:
+    if alignment.rearranged and not (alignment.a.reordered or alignment.b.reordered):
+        return "fixed"
+    if _has_another_root(alignment.a) or _has_another_root(alignment.b):
         return "fixed"
     pair = alignment.pair
     root = _root(pair.a)
     if root and root in pair.witness.links:
         return "floating"
     return "unattached" if pair.a.root_may_float and pair.b.root_may_float else "fixed"
+
+
+def _has_another_root(view: View) -> bool:
+    """Whether it was compared from another link than its file's root, or with that held still."""
+    read, compared = view.read, view.compared
+    return read.links[_root(read)].name != compared.links[_root(compared)].name
