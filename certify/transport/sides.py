@@ -82,6 +82,8 @@ def _base(alignment: Alignment) -> Base:
     root = _root(pair.a)
     if root and root in pair.witness.links:
         return "floating"
+    if alignment.rearranged:  # A chain that hangs from its other end looks like this too.
+        return "fixed"
     return "unattached" if pair.a.root_may_float and pair.b.root_may_float else "fixed"
 
 
