@@ -27,7 +27,7 @@ def joints_behind(mechanism: Mechanism, ref: Ref) -> set[int]:
     """The hinges and slides in whose coordinates a part is written."""
     if ref.kind == "joint":
         return {ref.number} if mechanism[ref].type in SCALAR_JOINTS else set()
-    return {joint for other in mechanism[ref].refs for joint in joints_behind(mechanism, other)}
+    return {joint for target in mechanism[ref].refs for joint in joints_behind(mechanism, target)}
 
 
 def mending_offsets(
@@ -36,9 +36,9 @@ def mending_offsets(
     """Offsets for a few `free` joints, fewest first, with which every coupling would hold."""
     involved = {
         joint
-        for own, _, gap in failures
-        if gap.fitted and own and own.kind in ("tendon", "equality", "actuator")
-        for joint in joints_behind(pair.a, own)
+        for ref, _, gap in failures
+        if gap.fitted and ref and ref.kind in ("tendon", "equality", "actuator")
+        for joint in joints_behind(pair.a, ref)
     }
     movable = sorted(n for n in involved if n in pair.witness.links and n in free)[:_MAX_JOINTS]
     for count in sorted({1, 2, len(movable)} & set(range(1, len(movable) + 1))):
@@ -68,14 +68,14 @@ def _misfits(pair: Comparison, joints: tuple[int, ...], offsets: Array) -> Array
     for ref, entry in witness.parts.items():
         if joints_behind(pair.a, ref).isdisjoint(joints):
             continue
-        part, other = apply.part_of(witness, pair.a, ref), pair.b[Ref(ref.kind, entry.b)]
-        if part.type != other.type or sorted(part.refs) != sorted(other.refs):
+        part_a, part_b = apply.part_of(witness, pair.a, ref), pair.b[Ref(ref.kind, entry.b)]
+        if part_a.type != part_b.type or sorted(part_a.refs) != sorted(part_b.refs):
             continue
-        if isinstance(part, Equality) and isinstance(other, Equality):
-            if part.coupling and other.coupling:
-                own = apply.expanded_about(part.coupling, other.coupling[-1])
-                misfits += np.subtract(own, other.coupling).tolist()
-        elif part.type in ("fixed", "tendon"):
-            pins, theirs = pins_of(part), pins_of(other)
-            misfits += [pins[name] - theirs[name] for name in pins if name in theirs]
+        if isinstance(part_a, Equality) and isinstance(part_b, Equality):
+            if part_a.coupling and part_b.coupling:
+                coupling_a = apply.expanded_about(part_a.coupling, part_b.coupling[-1])
+                misfits += np.subtract(coupling_a, part_b.coupling).tolist()
+        elif part_a.type in ("fixed", "tendon"):
+            pins_a, pins_b = pins_of(part_a), pins_of(part_b)
+            misfits += [pins_a[name] - pins_b[name] for name in pins_a if name in pins_b]
     return np.array(misfits)

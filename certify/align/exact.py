@@ -116,9 +116,9 @@ def _witness(search: TreeSearch, roots: list[Fit], choose: Callable[[int], int])
         for twins in fit.twins:
             unused = list(twins.b)
             for child, usual, options in zip(twins.a, twins.b, twins.fits, strict=True):
-                other = unused.pop(choose(len(unused)))
-                if other != usual:
-                    options = run(search.fits(child, other, fit.entry))
+                partner = unused.pop(choose(len(unused)))
+                if partner != usual:
+                    options = run(search.fits(child, partner, fit.entry))
                 waiting += [options[choose(len(options))]] if options else []
     return witness
 

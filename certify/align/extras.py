@@ -40,10 +40,10 @@ def extras_of(a: Mechanism, b: Mechanism, partners: dict[int, int]) -> tuple[Ext
     """An extra limb is welded on if the other mechanism's link has its mass, or else cut off."""
     sides = _Side(a, set(partners)), _Side(b, set(partners.values()))
     for ends in partners.items():
-        own, theirs = (list(side.ways(link)) for side, link in zip(sides, ends, strict=True))
+        ways_a, ways_b = (list(side.ways(link)) for side, link in zip(sides, ends, strict=True))
         weighed = a.has_inertia(ends[0]) and b.has_inertia(ends[1])
         best = min(
-            itertools.product(own, theirs),
+            itertools.product(ways_a, ways_b),
             key=lambda ways: (weighed * abs(ways[0][0] - ways[1][0]), abs(ways[0][1] - ways[1][1])),
         )
         for side, (_, _, dropped) in zip(sides, best, strict=True):

@@ -121,43 +121,43 @@ class Fitting:
             origins = [spatial.ORIGIN, spatial.ORIGIN]
         elif self.axes:  # Only the distance along the axis is open.
             origins = [axis * (axis @ at) for axis, at in zip(self.axes, origins, strict=True)]
-        own, theirs = self.a.arms(origins[0], self._reach), self.b.arms(origins[1], self._reach)
+        arms_a, arms_b = self.a.arms(origins[0], self._reach), self.b.arms(origins[1], self._reach)
         if self.axes:
-            yield from self._about(self.axes[1], start, own, theirs)
+            yield from self._about(self.axes[1], start, arms_a, arms_b)
             return
         for n, m in self._anchors(
-            spatial.norms(own)[:, None], spatial.norms(theirs)[:, None], theirs
+            spatial.norms(arms_a)[:, None], spatial.norms(arms_b)[:, None], arms_b
         ):
-            axis = _unit(theirs[m])
-            aligned = spatial.rotation_between(_unit(start @ own[n]), axis) @ start
-            yield from self._about(axis, aligned, own, theirs)
-        if spatial.norms(own).max(initial=0.0) < _ROUND:
+            axis = _unit(arms_b[m])
+            aligned = spatial.rotation_between(_unit(start @ arms_a[n]), axis) @ start
+            yield from self._about(axis, aligned, arms_a, arms_b)
+        if spatial.norms(arms_a).max(initial=0.0) < _ROUND:
             yield start
 
-    def _about(self, axis: Array, start: Array, own: Array, theirs: Array) -> Iterator[Array]:
+    def _about(self, axis: Array, start: Array, arms_a: Array, arms_b: Array) -> Iterator[Array]:
         """Rotations that follow `start` with a turn about an axis of B."""
-        own = own @ start.T
-        flat, other = _across(own, axis), _across(theirs, axis)
-        radii, others = spatial.norms(flat), spatial.norms(other)
-        if radii.max(initial=0.0) < _ROUND:
+        arms_a = arms_a @ start.T
+        flat_a, flat_b = _across(arms_a, axis), _across(arms_b, axis)
+        radii_a, radii_b = spatial.norms(flat_a), spatial.norms(flat_b)
+        if radii_a.max(initial=0.0) < _ROUND:
             yield start
             return
-        kept = np.array([radii, own @ axis]).T, np.array([others, theirs @ axis]).T
-        for n, m in self._anchors(*kept, other):
-            sine = spatial.cross(flat[n], other[m]) @ axis
-            yield spatial.rotation_about(axis, math.atan2(sine, flat[n] @ other[m])) @ start
+        kept = np.array([radii_a, arms_a @ axis]).T, np.array([radii_b, arms_b @ axis]).T
+        for n, m in self._anchors(*kept, flat_b):
+            sine = spatial.cross(flat_a[n], flat_b[m]) @ axis
+            yield spatial.rotation_about(axis, math.atan2(sine, flat_a[n] @ flat_b[m])) @ start
 
-    def _anchors(self, own: Array, theirs: Array, vectors: Array) -> list[tuple[int, int]]:
+    def _anchors(self, kept_a: Array, kept_b: Array, vectors: Array) -> list[tuple[int, int]]:
         """A's sharpest landmark, with each of B's distinct `vectors` that it may become.
 
-        `own` and `theirs` hold what the turn leaves alone, the length first.
+        `kept_a` and `kept_b` hold what the turn leaves alone, the length first.
         """
-        if own[:, 0].max(initial=0.0) < _ROUND:
+        if kept_a[:, 0].max(initial=0.0) < _ROUND:
             return []
-        n = int(own[:, 0].argmax())
-        alike = (self.b.labels == self.a.labels[n]) & (theirs[:, 0] > _ROUND / 2)
+        n = int(kept_a[:, 0].argmax())
+        alike = (self.b.labels == self.a.labels[n]) & (kept_b[:, 0] > _ROUND / 2)
         close = np.flatnonzero(
-            alike & (np.abs(theirs - own[n]).sum(axis=1) < _ALIKE * self.tolerance)
+            alike & (np.abs(kept_b - kept_a[n]).sum(axis=1) < _ALIKE * self.tolerance)
         )
         distinct = {(vectors[m].round(9) + 0.0).tobytes(): m for m in close.tolist()}
         return [(n, m) for m in distinct.values()]
@@ -181,22 +181,22 @@ class Fitting:
         if not len(self.a.labels) or not len(self.b.labels):
             return np.ones((len(self.a.labels), 3)), np.zeros(len(self.a.labels), dtype=int)
         origin = self.b.centre[0]
-        own = (
+        arms_a = (
             self.a.arms(spatial.apply(spatial.inverse(frame), origin), self.length)
             @ frame[:3, :3].T
         )
-        theirs = self._arms_of_b
-        if len(theirs) < _MANY:
-            nearest = (self._handicap - 2 * own @ theirs.T).argmin(axis=1)
+        arms_b = self._arms_of_b
+        if len(arms_b) < _MANY:
+            nearest = (self._handicap - 2 * arms_a @ arms_b.T).argmin(axis=1)
         else:
             from scipy.spatial import KDTree
 
             points, first = np.unique(
-                np.column_stack([theirs.round(12), 1e4 * self.b.labels]), axis=0, return_index=True
+                np.column_stack([arms_b.round(12), 1e4 * self.b.labels]), axis=0, return_index=True
             )
-            nearest = first[KDTree(points).query(np.column_stack([own, 1e4 * self.a.labels]))[1]]
+            nearest = first[KDTree(points).query(np.column_stack([arms_a, 1e4 * self.a.labels]))[1]]
         unlike = self.a.labels != self.b.labels[nearest]
-        return (theirs[nearest] - own) * self._weights[nearest, None] + 1e3 * unlike[
+        return (arms_b[nearest] - arms_a) * self._weights[nearest, None] + 1e3 * unlike[
             :, None
         ], nearest
 

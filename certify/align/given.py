@@ -44,10 +44,10 @@ class Given:
 
 def by_names(a: Mechanism, b: Mechanism) -> Given:
     """Namesakes are partners. A joint without a name goes by its body's."""
-    own, theirs = _labels(a), _labels(b)
-    partners = {own[label]: theirs[label] for label in own if label in theirs}
-    lone_a = frozenset(own.values()) - partners.keys()
-    return Given(partners, lone=(lone_a, frozenset(theirs.values()) - set(partners.values())))
+    names_a, names_b = _labels(a), _labels(b)
+    partners = {names_a[label]: names_b[label] for label in names_a if label in names_b}
+    lone_a = frozenset(names_a.values()) - partners.keys()
+    return Given(partners, lone=(lone_a, frozenset(names_b.values()) - set(partners.values())))
 
 
 def _labels(mechanism: Mechanism) -> dict[str, str]:
@@ -69,16 +69,16 @@ def by_entries(
     """Each entry is a joint of A, its name in B, and the sign and offset if those are fixed too."""
     given = Given(use_names=use_names)
     known = [[link.joint.name for link in side.links if link.is_scalar] for side in (a, b)]
-    for own, theirs, sign, offset in entries:
-        for side, name, names in zip("AB", (own, theirs), known, strict=True):
+    for name_a, name_b, sign, offset in entries:
+        for side, name, names in zip("AB", (name_a, name_b), known, strict=True):
             if name not in names:
                 raise UnknownNameError(f"hinge or slide in {side} named", name, names)
-        if own in given.partners or theirs in given.partners.values():
-            twice = own if own in given.partners else theirs
+        if name_a in given.partners or name_b in given.partners.values():
+            twice = name_a if name_a in given.partners else name_b
             raise CertifyError(f"The map names joint {twice!r} twice. Keep one entry.")
-        given.partners[own] = theirs
+        given.partners[name_a] = name_b
         if sign is not None:
-            given.signs[own] = sign
+            given.signs[name_a] = sign
         if offset is not None:
-            given.offsets[own] = offset
+            given.offsets[name_a] = offset
     return given

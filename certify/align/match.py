@@ -8,6 +8,7 @@ from certify.align import doubts, parts, story
 from certify.align.arrangements import Views, best_arrangement, with_hinges_reordered
 from certify.align.exact import Attempt, exact
 from certify.align.nearest import lengths, nearest, ranked, whole_pairings
+from certify.align.pairings import Pairing
 from certify.align.problem import Problem
 from certify.align.rough import RoughSearch
 from certify.align.sharing import Shared, shared_joints
@@ -75,7 +76,7 @@ def _natural(wider: Problem, attempt: Attempt) -> Witness:
         rough = RoughSearch(wider)
         is_paired = len(problem.given.partners) == len(problem.a.links) - 1
         pairings = [] if is_paired else whole_pairings(rough)
-        links = nearest(rough, pairings, attempt.pair.witness).pair.witness.links
+        links = nearest(rough, [*pairings, Pairing.of(attempt.pair.witness)]).pair.witness.links
     pair, _ = parts.completed(problem, Witness(links))
     if not audit(pair, problem.tolerance).failures:
         return pair.witness

@@ -147,26 +147,26 @@ def _best(maps: list[Nearest]) -> Nearest:
     ranked = sorted(zip(lengths(maps), maps, strict=True), key=lambda entry: entry[0])
     (shortest, best), rivals = ranked[0], dict[object, Nearest]()
     contested = {a: set(words) for a, words in best.contested.items()}
-    for length, other in ranked[1:]:
-        if other.pairing.partners == best.pairing.partners:
+    for length, rival in ranked[1:]:
+        if rival.pairing.partners == best.pairing.partners:
             continue
-        if abs(other.faults - best.faults) < _AS_FEW:
-            rivals.setdefault(frozenset(other.pairing.partners.items()), other)
+        if abs(rival.faults - best.faults) < _AS_FEW:
+            rivals.setdefault(frozenset(rival.pairing.partners.items()), rival)
         if length < shortest + story.CLOSE:
-            is_symmetry = abs(other.faults - best.faults) < 1e-3
-            for a, words in _departures(best.pair, other.pair, is_symmetry).items():
+            is_symmetry = abs(rival.faults - best.faults) < 1e-3
+            for a, words in _departures(best.pair, rival.pair, is_symmetry).items():
                 contested.setdefault(a, set()).update(words)
     return replace(best, contested=contested, rivals=tuple(rivals.values()))
 
 
-def _departures(best: Comparison, other: Comparison, is_symmetry: bool) -> dict[int, set[str]]:
+def _departures(best: Comparison, rival: Comparison, is_symmetry: bool) -> dict[int, set[str]]:
     """What another map has otherwise. Under a symmetry, either partner is right."""
     found = {}
     for a, entry in best.witness.links.items():
         if best.a.links[a].is_scalar:
-            if entry.b != other.witness.links[a].b and not is_symmetry:
+            if entry.b != rival.witness.links[a].b and not is_symmetry:
                 found[a] = {"sign", "zero"}
-            elif entry.b == other.witness.links[a].b and entry.sign != other.witness.links[a].sign:
+            elif entry.b == rival.witness.links[a].b and entry.sign != rival.witness.links[a].sign:
                 found[a] = {"sign"}
     return found
 

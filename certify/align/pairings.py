@@ -113,7 +113,9 @@ def _pairing(root: Branch, choices: dict[int, Branch]) -> Pairing:
         first = branch[0].placing
         placings = [option.placing for option in _close_to_best(branch)]
         pairing.partners[first.a] = first.b
-        pairing.frames[first.a] = [own.frame for own in placings if own.limbs == first.limbs]
+        pairing.frames[first.a] = [
+            placing.frame for placing in placings if placing.limbs == first.limbs
+        ]
     return pairing
 
 
@@ -139,10 +141,10 @@ def _trades(placing: Placing) -> Iterator[_Departure]:
     limbs, rivals = placing.limbs, placing.rivals
     owners = {b: a for a, b in limbs.items()}
     for (a, b), rival in rivals.items():
-        other = owners.get(b, -1)
-        if a not in limbs or other <= a or (traded := rivals.get((other, limbs[a]))) is None:
+        owner = owners.get(b, -1)
+        if a not in limbs or owner <= a or (traded := rivals.get((owner, limbs[a]))) is None:
             continue
-        loss = rivals[a, limbs[a]][0].gain + rivals[other, b][0].gain
+        loss = rivals[a, limbs[a]][0].gain + rivals[owner, b][0].gain
         loss -= rival[0].gain + traded[0].gain
         if loss < margin(rival[0].placing.size) + margin(traded[0].placing.size):
-            yield _Departure(loss, {a: rival, other: traded})
+            yield _Departure(loss, {a: rival, owner: traded})

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from certify.core.gauge.witness import Affine, PartMap, Witness
 from certify.core.kernel.comparison import Comparison, Gap
 from certify.core.kernel.form import LARGEST_OFFSET
 from certify.core.kernel.parts import part_gaps
-from certify.core.model.layers import Layer
 from certify.core.model.mechanism import PART_KINDS
 from certify.core.model.part import Ref
 from certify.core.model.parts import Actuator
@@ -75,48 +73,51 @@ class PartPairing:
     ambiguous: bool = False
     made: dict[Ref, PartMap] = field(default_factory=dict)
 
-    def pair_equal(
-        self, own: list[Ref], theirs: list[Ref], give_up: bool = False
-    ) -> Counter[Layer]:
-        """Pair the parts that agree, and count the rest by layer. `give_up`: stop at the first."""
-        for ref in own:
+    def all_pair_equally(self, refs_a: list[Ref], refs_b: list[Ref]) -> bool:
+        """Pair the parts that agree, and say whether all do. It stops at the first that fails."""
+        for ref in refs_a:
             self.pair.witness.parts.pop(ref, None)
-        faults: Counter[Layer] = Counter()
-        for buckets in self._buckets(own, theirs):
-            for left, right in buckets:
-                self._equal(left, right)
-                if left or right:
-                    part = self.pair.a[left[0]] if left else self.pair.b[right[0]]
-                    faults[part.home] += max(len(left), len(right))
-                if faults and give_up:
-                    return faults
-        return faults
+        for buckets in self._buckets(refs_a, refs_b):
+            for left_a, left_b in buckets:
+                self._equal(left_a, left_b)
+                if left_a or left_b:
+                    return False
+        return True
 
-    def pair_nearest(self, own: list[Ref], theirs: list[Ref]) -> None:
+    def pair_nearest(self, refs_a: list[Ref], refs_b: list[Ref]) -> None:
         """Pair the parts that agree, then those of one type on the same links, then the rest."""
-        for buckets in self._buckets(own, theirs):
+        for buckets in self._buckets(refs_a, refs_b):
             rest: Sides = [], []
-            for left, right in buckets:
-                self._equal(left, right)
-                self._nearest(left, right, are_peers=True)
-                rest[0].extend(left)
-                rest[1].extend(right)
+            for left_a, left_b in buckets:
+                if not self._pair_without_choice(left_a, left_b):
+                    self._equal(left_a, left_b)
+                    self._nearest(left_a, left_b, are_peers=True)
+                rest[0].extend(left_a)
+                rest[1].extend(left_b)
             self._nearest(*rest, are_peers=False)
 
-    def _buckets(self, own: list[Ref], theirs: list[Ref]) -> Iterator[list[Sides]]:
+    def _pair_without_choice(self, refs_a: list[Ref], refs_b: list[Ref]) -> bool:
+        """One part a side, with one way to read it, needs no comparing. For meshes that is slow."""
+        if not len(refs_a) == len(refs_b) == 1 or refs_a[0].kind == "actuator":
+            return False
+        readings = list(self._readings(refs_a[0], refs_b[0]))
+        if len(readings) == 1:
+            self._keep(refs_a[0], readings[0], refs_a, refs_b)
+        return len(readings) == 1
+
+    def _buckets(self, refs_a: list[Ref], refs_b: list[Ref]) -> Iterator[list[Sides]]:
         """Kind by kind, the parts by type and place. Pair one kind before taking the next."""
-        for kind in sorted({ref.kind for ref in (*own, *theirs)}, key=PART_KINDS.index):
+        for kind in sorted({ref.kind for ref in (*refs_a, *refs_b)}, key=PART_KINDS.index):
             buckets: dict[Hashable, Sides] = {}
-            for side, refs in enumerate((own, theirs)):
+            for side, refs in enumerate((refs_a, refs_b)):
                 for ref in (ref for ref in refs if ref.kind == kind):
                     part = (self.pair.b if side else self.pair.a)[ref]
-                    buckets.setdefault((part.type, self._place(side, ref)), ([], []))[side].append(
-                        ref
-                    )
+                    bucket = buckets.setdefault((part.type, self._place(side, ref)), ([], []))
+                    bucket[side].append(ref)
             yield list(buckets.values())
 
-    def _are_namesakes(self, ref: Ref, other: Ref) -> bool:
-        return name_to_go_by(self.problem, self.pair.a[ref]) == self.pair.b[other].name
+    def _are_namesakes(self, ref: Ref, ref_b: Ref) -> bool:
+        return name_to_go_by(self.problem, self.pair.a[ref]) == self.pair.b[ref_b].name
 
     def _place(self, side: int, ref: Ref) -> frozenset[Ref | None]:
         """What a part acts on and the links that it is mounted on, in B's numbering."""
@@ -124,50 +125,50 @@ class PartPairing:
         targets = (*part.refs, *(Ref("joint", mount.link) for mount in part.mounts))
         return frozenset(targets if side else map(self.pair.witness.image, targets))
 
-    def _equal(self, own: list[Ref], theirs: list[Ref]) -> None:
-        pool = Pool(self.problem, self.pair, theirs)
-        for ref in list(own):
+    def _equal(self, refs_a: list[Ref], refs_b: list[Ref]) -> None:
+        pool = Pool(self.problem, self.pair, refs_b)
+        for ref in list(refs_a):
             near = itertools.takewhile(lambda ranked: not ranked[0], pool.ranked(ref))
-            fitting = filter(None, (self._exact(ref, other) for _, other in near))
+            fitting = filter(None, (self._exact(ref, ref_b) for _, ref_b in near))
             if entry := next(fitting, None):
                 if self.problem.outlines[0].uses[ref] and not self.ambiguous:
                     self.ambiguous = next(fitting, None) is not None
-                self._keep(ref, entry, own, theirs)
+                self._keep(ref, entry, refs_a, refs_b)
                 pool.remove(Ref(ref.kind, entry.b))
 
-    def _nearest(self, own: list[Ref], theirs: list[Ref], are_peers: bool) -> None:
+    def _nearest(self, refs_a: list[Ref], refs_b: list[Ref], are_peers: bool) -> None:
         """Pair the most alike first. Parts that are not peers need some reason to be paired."""
-        options, pool = [], Pool(self.problem, self.pair, theirs)
-        for ref in own:
-            if not are_peers and not len(own) == len(theirs) == 1:
-                related = [other for other in theirs if self._are_related(ref, other)]
+        options, pool = [], Pool(self.problem, self.pair, refs_b)
+        for ref in refs_a:
+            if not are_peers and not len(refs_a) == len(refs_b) == 1:
+                related = [ref_b for ref_b in refs_b if self._are_related(ref, ref_b)]
                 pool = Pool(self.problem, self.pair, related)
-            for distance, other in itertools.islice(pool.ranked(ref), _MAX_TRIES):
-                unlikeness, entry = self._least_unlike(ref, other)
-                are_strangers = not self._are_namesakes(ref, other)
+            for distance, ref_b in itertools.islice(pool.ranked(ref), _MAX_TRIES):
+                unlikeness, entry = self._least_unlike(ref, ref_b)
+                are_strangers = not self._are_namesakes(ref, ref_b)
                 rank = unlikeness.incomparable, unlikeness.quantities, are_strangers
                 options.append((*rank, unlikeness.size + min(distance, 9), ref, entry))
         for *_, ref, entry in sorted(options):
-            if ref in own and Ref(ref.kind, entry.b) in theirs:
-                self._keep(ref, entry, own, theirs)
+            if ref in refs_a and Ref(ref.kind, entry.b) in refs_b:
+                self._keep(ref, entry, refs_a, refs_b)
 
-    def _are_related(self, ref: Ref, other: Ref) -> bool:
+    def _are_related(self, ref: Ref, ref_b: Ref) -> bool:
         """They have one name, or one place; or they are of one type, and not bound to a link."""
-        if self._are_namesakes(ref, other) or self._place(0, ref) == self._place(1, other):
+        if self._are_namesakes(ref, ref_b) or self._place(0, ref) == self._place(1, ref_b):
             return True
         return (
-            ref.kind not in ("geom", "target") and self.pair.a[ref].type == self.pair.b[other].type
+            ref.kind not in ("geom", "target") and self.pair.a[ref].type == self.pair.b[ref_b].type
         )
 
-    def _keep(self, ref: Ref, entry: PartMap, own: list[Ref], theirs: list[Ref]) -> None:
+    def _keep(self, ref: Ref, entry: PartMap, refs_a: list[Ref], refs_b: list[Ref]) -> None:
         self.made[ref] = self.pair.witness.parts[ref] = entry
-        own.remove(ref)
-        theirs.remove(Ref(ref.kind, entry.b))
+        refs_a.remove(ref)
+        refs_b.remove(Ref(ref.kind, entry.b))
 
-    def _exact(self, ref: Ref, other: Ref) -> PartMap | None:
+    def _exact(self, ref: Ref, ref_b: Ref) -> PartMap | None:
         """A way to read one part as another without a gap. The witness is left as it was."""
         found = None
-        for entry in self._readings(ref, other):
+        for entry in self._readings(ref, ref_b):
             self.pair.witness.parts[ref] = entry
             if not any(gap.exceeds(self.problem.tolerance) for gap in part_gaps(self.pair, ref)):
                 found = entry
@@ -175,60 +176,60 @@ class PartPairing:
         self.pair.witness.parts.pop(ref, None)
         return found
 
-    def _least_unlike(self, ref: Ref, other: Ref) -> tuple[Unlikeness, PartMap]:
+    def _least_unlike(self, ref: Ref, ref_b: Ref) -> tuple[Unlikeness, PartMap]:
         """The first way to read one part as another that leaves the fewest quantities apart."""
         found = []
-        for entry in self._readings(ref, other):
+        for entry in self._readings(ref, ref_b):
             self.pair.witness.parts[ref] = entry
             found.append((Unlikeness.of(part_gaps(self.pair, ref), self.problem.tolerance), entry))
         self.pair.witness.parts.pop(ref, None)
         return min(found, key=lambda option: option[0].quantities)
 
     def _readings(self, ref: Ref, image: Ref) -> Iterator[PartMap]:
-        part, other, plain = self.pair.a[ref], self.pair.b[image], PartMap(image.number)
-        if isinstance(part, Actuator) and isinstance(other, Actuator):
-            yield from self._actuator_readings(ref, part, other, plain)
+        part_a, part_b, plain = self.pair.a[ref], self.pair.b[image], PartMap(image.number)
+        if isinstance(part_a, Actuator) and isinstance(part_b, Actuator):
+            yield from self._actuator_readings(ref, part_a, part_b, plain)
             return
         yield plain
-        if part.type == "fixed":
+        if part_a.type == "fixed":
             yield plain._replace(sign=-1)
-        elif part.turned:
+        elif part_a.turned:
             yield plain._replace(turned=True)
 
     def _actuator_readings(
-        self, ref: Ref, part: Actuator, other: Actuator, plain: PartMap
+        self, ref: Ref, part_a: Actuator, part_b: Actuator, plain: PartMap
     ) -> Iterator[PartMap]:
         """The gear says which way the length runs, and the gain which way the control does."""
-        if part.model == "rigid" or not part.is_directed:
+        if part_a.model == "rigid" or not part_a.is_directed:
             yield plain
             return
         witness, a = self.pair.witness, self.pair.a
-        turn = apply.coordinate(witness, a, part.refs[0]).sign if part.refs else 1
-        turn *= _agreement(part.gear, other.gear)
-        gains = _agreement(part.gain[0], other.gain[0]) if part.gain and other.gain else 1
+        turn = apply.coordinate(witness, a, part_a.refs[0]).sign if part_a.refs else 1
+        turn *= _agreement(part_a.gear, part_b.gear)
+        gains = _agreement(part_a.gain[0], part_b.gain[0]) if part_a.gain and part_b.gain else 1
         for sign, flip in itertools.product((turn, -turn), (1, -1)):
             entry = witness.parts[ref] = plain._replace(sign=sign, control_sign=sign * flip * gains)
             length = apply.coordinate(witness, a, ref)
-            for offset in _control_offsets(part, other, length, entry.control_sign):
+            for offset in _control_offsets(part_a, part_b, length, entry.control_sign):
                 yield entry._replace(control_offset=offset)
 
 
-def _agreement(own: float | None, theirs: float | None) -> int:
-    return -1 if own and theirs and own * theirs < 0 else 1
+def _agreement(in_a: float | None, in_b: float | None) -> int:
+    return -1 if in_a and in_b and in_a * in_b < 0 else 1
 
 
-def _control_offsets(part: Actuator, other: Actuator, length: Affine, sign: int) -> list[float]:
+def _control_offsets(part_a: Actuator, part_b: Actuator, length: Affine, sign: int) -> list[float]:
     """Offsets that make the force law or the ranges agree; zero first if it is as good."""
-    if not (part.gain and part.bias and other.bias):
+    if not (part_a.gain and part_a.bias and part_b.bias):
         return [length.offset]
-    gain, bias = apply.force_law(part.gain, part.bias, length, Affine(sign))
-    theirs, offsets = other.bias, []
+    gain, bias = apply.force_law(part_a.gain, part_a.bias, length, Affine(sign))
+    bias_b, offsets = part_b.bias, []
     if slope := gain[0] + gain[1] * length.offset:
-        drift = (bias[1] - theirs[1]) * length.offset if gain[1] else 0.0
-        offsets.append((bias[0] + drift - theirs[0]) / slope)
-    offsets += [(bias[n] - theirs[n]) / gain[n] for n in (1, 2) if gain[n]]
-    if part.set_point_range and other.set_point_range:
-        offsets.append((sum(other.set_point_range) - sign * sum(part.set_point_range)) / 2)
+        drift = (bias[1] - bias_b[1]) * length.offset if gain[1] else 0.0
+        offsets.append((bias[0] + drift - bias_b[0]) / slope)
+    offsets += [(bias[n] - bias_b[n]) / gain[n] for n in (1, 2) if gain[n]]
+    if part_a.set_point_range and part_b.set_point_range:
+        offsets.append((sum(part_b.set_point_range) - sign * sum(part_a.set_point_range)) / 2)
     plain = [0.0] if not offsets or abs(offsets[0]) < _SMALL_OFFSET else []
     usable = (offset for offset in offsets if abs(offset) <= LARGEST_OFFSET)
     return list(dict.fromkeys([*plain, *usable, 0.0]))

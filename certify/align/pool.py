@@ -49,7 +49,7 @@ class Pool:
     def ranked(self, ref: Ref) -> Iterator[tuple[float, Ref]]:
         """Each with its relative distance. Among the near ones, like uses and a namesake lead."""
         if len(self._rows) < 2:
-            return iter([(0.0, other) for other in self._rows])
+            return iter([(0.0, ref_b) for ref_b in self._rows])
         part, columns = self.pair.a[ref], self._columns
         is_stranger = columns.names != self._words[name_to_go_by(self.problem, part)]
         serves_others = columns.uses != self._words[self.problem.outlines[0].uses[ref]]

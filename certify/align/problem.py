@@ -39,10 +39,13 @@ class Problem:
     def marks(self) -> tuple[Landmarks, Landmarks]:
         given = self.given
         offsets = {a: offset for a, offset in given.offsets.items() if a in given.partners}
-        own, theirs = dict.fromkeys(offsets, 0.0), {given.partners[a]: offsets[a] for a in offsets}
+        pins_a, pins_b = (
+            dict.fromkeys(offsets, 0.0),
+            {given.partners[a]: offsets[a] for a in offsets},
+        )
         return (
-            Landmarks(self.a, self.layers, self.a.in_scope(self.layers), own),
-            Landmarks(self.b, self.layers, self.b.in_scope(self.layers), theirs),
+            Landmarks(self.a, self.layers, self.a.in_scope(self.layers), pins_a),
+            Landmarks(self.b, self.layers, self.b.in_scope(self.layers), pins_b),
         )
 
     @cached_property
@@ -88,6 +91,6 @@ class Problem:
         """The offsets with which a range, a spring or a servo of two joints would agree."""
         if (given := self.given_offset(a)) is not None:
             return [given]
-        own, theirs = self.marks[0].pins[a], self.marks[1].pins[b]
-        offsets = [theirs[name] - sign * own[name] for name in own if name in theirs]
+        pins_a, pins_b = self.marks[0].pins[a], self.marks[1].pins[b]
+        offsets = [pins_b[name] - sign * pins_a[name] for name in pins_a if name in pins_b]
         return [*offsets, self.coupled[a]] if a in self.coupled else offsets

@@ -59,23 +59,23 @@ class Proposer:
     def maps(self, a: int, b: int, above: Array) -> Iterator[LinkMap]:
         """Candidates for link `a` as link `b`, when `above` is the parents' frame change."""
         problem = self.problem
-        link, other = problem.a.links[a], problem.b.links[b]
-        seating = Seating(link, other, above @ link.parent_from_link, other.parent_from_link)
-        lean = seating.lean if link.is_scalar else 1.0
+        link_a, link_b = problem.a.links[a], problem.b.links[b]
+        seating = Seating(link_a, link_b, above @ link_a.parent_from_link, link_b.parent_from_link)
+        lean = seating.lean if link_a.is_scalar else 1.0
         sign = -1 if lean < 0 else 1
         if abs(lean) < _ALIGNED or problem.given_sign(a) == -sign:
             return
         pins, given = problem.pinned_offsets(a, b, sign), problem.given_offset(a)
         for frame in self._frames(a, b, seating, sign, pins):
             offset = seating.offset_of(frame, sign, pins[0] if pins else None)
-            if link.is_scalar:
+            if link_a.is_scalar:
                 offset = plainest(offset, seating, sign, pins, problem.offset_slack(a))
             yield LinkMap(b, frame, sign, offset if given is None else given)
 
     def _frames(
         self, a: int, b: int, seating: Seating, sign: int, pins: list[float]
     ) -> Iterator[Array]:
-        link = seating.link
+        link = seating.link_a
         guess = seating.frame_at(sign, pins[0] if pins else seating.written_offset(sign))
         if link.type == "mocap":
             yield guess
@@ -130,8 +130,12 @@ class Proposer:
         yield frame
         if spatial.norms(fitting.misfits(frame)[0]).max(initial=0.0) > self.tolerance:
             slack = _ON_ITS_OWN * self.tolerance
-            near = (own for own in fitting.proposals() if spatial.angle_between(own, frame) < slack)
-            yield from (self._polished(fitting, own) for own in itertools.islice(near, 1))
+            near = (
+                proposal
+                for proposal in fitting.proposals()
+                if spatial.angle_between(proposal, frame) < slack
+            )
+            yield from (self._polished(fitting, proposal) for proposal in itertools.islice(near, 1))
 
     def _is_near(self, fitting: Fitting, first: Array, second: Array) -> bool:
         slack = _SAME_FRAME * self.tolerance / max(fitting.sharpness, 1e-2)

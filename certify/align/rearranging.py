@@ -152,7 +152,8 @@ def _parts(mechanism: Mechanism, witness: Witness, joints: dict[int, int]) -> di
         return apply.carried(witness, mechanism, ref, part).changed(
             refs=tuple(map(image, part.refs)),
             groups={
-                role: frozenset(filter(None, map(image, own))) for role, own in part.groups.items()
+                role: frozenset(filter(None, map(image, members)))
+                for role, members in part.groups.items()
             },
             turned=part.turned and carried(ref, part.turned),
         )

@@ -67,9 +67,9 @@ class Sketches:
     def whole(self, index: int, with_parts: bool) -> Sketch:
         return self._sketch(index, with_parts, _MAX_MARKS)
 
-    def to_lay_over(self, other: Sketch, index: int, with_parts: bool) -> Sketch:
+    def to_lay_over(self, sketch_b: Sketch, index: int, with_parts: bool) -> Sketch:
         """With fewer landmarks, if each must be held against very many."""
-        count = max(_LEAST_MARKS, _MAX_PAIRS // max(len(other.evidence), 1))
+        count = max(_LEAST_MARKS, _MAX_PAIRS // max(len(sketch_b.evidence), 1))
         whole = self.whole(index, with_parts)
         return whole if len(whole.evidence) <= count else self._sketch(index, with_parts, count)
 
@@ -110,19 +110,19 @@ def _is_part(mark: Landmark) -> bool:
 
 def _feet(mechanism: Mechanism, index: int) -> Iterator[Landmark]:
     """The points of a link's axis, and of its children's, that are nearest to the next axes."""
-    yield from _own_feet(mechanism, index)
+    yield from _feet_on_axis(mechanism, index)
     for child in mechanism.children[index]:
         link = mechanism.links[child]
-        for foot in _own_feet(mechanism, child):
+        for foot in _feet_on_axis(mechanism, child):
             yield moved(foot, link.parent_from_link, link.type, child)
 
 
-def _own_feet(mechanism: Mechanism, index: int) -> Iterator[Landmark]:
+def _feet_on_axis(mechanism: Mechanism, index: int) -> Iterator[Landmark]:
     axis = mechanism.links[index].axis
     for child in mechanism.children[index] if mechanism.links[index].type == "hinge" else ():
         link = mechanism.links[child]
-        seat, other = link.parent_from_link[:3, 3], link.parent_from_link[:3, :3] @ link.axis
-        across = axis - other * (other @ axis)
+        seat, child_axis = link.parent_from_link[:3, 3], link.parent_from_link[:3, :3] @ link.axis
+        across = axis - child_axis * (child_axis @ axis)
         if link.type in ("hinge", "ball") and spatial.norm(across) > _PARALLEL:
             yield Landmark("foot", axis * spatial.travel(across, seat), True, child=child)
 
@@ -175,13 +175,13 @@ class Registration:
         return result
 
     def _apart(self, frames: Array) -> Array:
-        own, theirs = self._pairs.T
+        marks_a, marks_b = self._pairs.T
         vectors = self.a.vectors @ frames[:, :3, :3].transpose(0, 2, 1)
         vectors += frames[:, None, :3, 3] * self.a.places[:, None]
-        apart = (vectors[:, own] - self.b.vectors[theirs]).transpose(1, 0, 2) @ self.b.across[
-            theirs
+        apart = (vectors[:, marks_a] - self.b.vectors[marks_b]).transpose(1, 0, 2) @ self.b.across[
+            marks_b
         ]
-        return spatial.norms(apart).T / np.where(self.a.places[own], self.scale, 1.0)
+        return spatial.norms(apart).T / np.where(self.a.places[marks_a], self.scale, 1.0)
 
     def misfit(self, distances: Array, *evidence: Evidence) -> Array:
         """For each frame, the root mean square over some landmarks. None counts above 1."""
@@ -207,9 +207,9 @@ class Registration:
             turned = self._turned(guess, self.axes[1], spatial.ORIGIN, spatial.ORIGIN, pairs)
             return self._shifted(turned, self.axes[1], pairs)
         frames = [guess[None]]
-        for own, theirs in self._origins(guess, pairs, follow):
-            for start, axis in self._first_axes(guess, own, theirs, pairs):
-                frames.append(self._turned(start, axis, own, theirs, pairs))
+        for origin_a, origin_b in self._origins(guess, pairs, follow):
+            for start, axis in self._first_axes(guess, origin_a, origin_b, pairs):
+                frames.append(self._turned(start, axis, origin_a, origin_b, pairs))
         return np.concatenate(frames)
 
     def levelled(self, frame: Array) -> Array:
@@ -226,38 +226,43 @@ class Registration:
     def _origins(self, guess: Array, pairs: Array, follow: bool) -> list[tuple[Array, Array]]:
         if self.type == "ball":
             return [(spatial.ORIGIN, spatial.ORIGIN)]
-        own, (theirs, across) = self._centre_a[0], self._centre_b
+        centre_a, (centre_b, across) = self._centre_a[0], self._centre_b
         if across is not None:  # Where the centre is open, it stays where the guess puts it.
-            theirs = theirs + (EYE3 - across) @ (spatial.apply(guess, own) - theirs)
+            centre_b = centre_b + (EYE3 - across) @ (spatial.apply(guess, centre_a) - centre_b)
         points = [
             (self.a.vectors[n], self.b.vectors[m])
             for n, m in pairs.tolist()
             if self.a.places[n] and self.a.marks[n].across is None
             if self.evidence[n] != Evidence.HINT and (follow or np.sum(pairs[:, 0] == n) == 1)
         ]
-        return [(own, theirs), *points[: _ORIGINS if follow else 2]]
+        return [(centre_a, centre_b), *points[: _ORIGINS if follow else 2]]
 
     def _first_axes(
-        self, guess: Array, own: Array, theirs: Array, pairs: Array
+        self, guess: Array, origin_a: Array, origin_b: Array, pairs: Array
     ) -> Iterator[tuple[Array, Array]]:
         """Frames that take one origin to the other and one arm along another, with that arm."""
-        arms = self.a.arms(own, self.reach) @ guess[:3, :3].T, self.b.arms(theirs, self.reach)
+        arms = (
+            self.a.arms(origin_a, self.reach) @ guess[:3, :3].T,
+            self.b.arms(origin_b, self.reach),
+        )
         starts, ends = self._sharpest(*arms, pairs, _AXES)
         for start, end in zip(starts, ends, strict=True):
             rotation = spatial.rotation_between(start, end) @ guess[:3, :3]
-            yield spatial.pose(rotation, theirs - rotation @ own), end
+            yield spatial.pose(rotation, origin_b - rotation @ origin_a), end
         if not len(starts):
-            yield spatial.pose(guess[:3, :3], theirs - guess[:3, :3] @ own), EYE3[2]
+            yield spatial.pose(guess[:3, :3], origin_b - guess[:3, :3] @ origin_a), EYE3[2]
 
-    def _sharpest(self, own: Array, theirs: Array, pairs: Array, count: int) -> tuple[Array, Array]:
+    def _sharpest(
+        self, arms_a: Array, arms_b: Array, pairs: Array, count: int
+    ) -> tuple[Array, Array]:
         """Unit vectors of distinct pairs of arms; those that are long and of one length first."""
-        own, theirs = own[pairs[:, 0]], theirs[pairs[:, 1]]
-        lengths = np.array([spatial.norms(own), spatial.norms(theirs)])
+        arms_a, arms_b = arms_a[pairs[:, 0]], arms_b[pairs[:, 1]]
+        lengths = np.array([spatial.norms(arms_a), spatial.norms(arms_b)])
         shorter, longer = lengths.min(axis=0), lengths.max(axis=0)
         usable = np.flatnonzero((shorter > _BLUNT) & (shorter > 0.5 * longer))
-        own, theirs = (
-            own[usable] / lengths[0, usable, None],
-            theirs[usable] / lengths[1, usable, None],
+        arms_a, arms_b = (
+            arms_a[usable] / lengths[0, usable, None],
+            arms_b[usable] / lengths[1, usable, None],
         )
         is_direction = ~self.a.places[pairs[usable, 0]]
         worth = np.minimum(shorter[usable], 1.0) * (shorter[usable] / longer[usable]) ** 4
@@ -267,18 +272,23 @@ class Registration:
         worth /= np.sqrt(np.bincount(pairs[usable, 0])[pairs[usable, 0]])
         chosen: dict[bytes, int] = {}
         order = np.argsort(-worth, kind="stable")[: 8 * count]
-        products = (own[order, :, None] * theirs[order, None, :]).round(7) + 0.0
+        products = (arms_a[order, :, None] * arms_b[order, None, :]).round(7) + 0.0
         for n, product in zip(order.tolist(), products, strict=True):
             chosen.setdefault(product.tobytes(), n)
         kept = list(chosen.values())[:count]
-        return own[kept], theirs[kept]
+        return arms_a[kept], arms_b[kept]
 
-    def _turned(self, start: Array, axis: Array, own: Array, theirs: Array, pairs: Array) -> Array:
-        """`start`, and `start` followed by each turn about an axis through `theirs` that aligns a
+    def _turned(
+        self, start: Array, axis: Array, origin_a: Array, origin_b: Array, pairs: Array
+    ) -> Array:
+        """`start`, and `start` followed by each turn about an axis through `origin_b` that aligns a
         pair of arms.
         """
         flat = EYE3 - np.outer(axis, axis)
-        arms = self.a.arms(own, self.reach) @ start[:3, :3].T, self.b.arms(theirs, self.reach)
+        arms = (
+            self.a.arms(origin_a, self.reach) @ start[:3, :3].T,
+            self.b.arms(origin_b, self.reach),
+        )
         starts, ends = self._sharpest(arms[0] @ flat, arms[1] @ flat, pairs, _TURNS)
         cross = spatial.skew(axis)
         angles = np.arctan2(
@@ -288,14 +298,14 @@ class Registration:
         sines, cosines = np.sin(angles)[:, None, None], np.cos(angles)[:, None, None]
         turns = np.tile(spatial.EYE4, (len(angles), 1, 1))
         turns[:, :3, :3] += sines * cross + (cosines - 1) * flat
-        turns[:, :3, 3] = theirs - turns[:, :3, :3] @ theirs
+        turns[:, :3, 3] = origin_b - turns[:, :3, :3] @ origin_b
         return turns @ start
 
     def _shifted(self, frames: Array, axis: Array, pairs: Array) -> Array:
         """Each frame as it is, and shifted along an axis so that a pair of places is level."""
-        own, theirs = pairs[self.a.places[pairs[:, 0]]].T
-        seen = self.b.across[theirs] @ axis
-        apart = self.b.vectors[theirs] - spatial.apply(frames[0], self.a.vectors[own])
+        marks_a, marks_b = pairs[self.a.places[pairs[:, 0]]].T
+        seen = self.b.across[marks_b] @ axis
+        apart = self.b.vectors[marks_b] - spatial.apply(frames[0], self.a.vectors[marks_a])
         weights = (seen * seen).sum(axis=1)
         # A hinge's frames differ by a turn, which only a point's height is indifferent to.
         usable = weights > (_PARALLEL**2 if self.type == "slide" else 1 - 1e-9)

@@ -127,7 +127,7 @@ class RoughSearch:
         self._seat_gains = likeness.SeatGains(problem, self.sketches)
         self._placings: dict[tuple[int, int, int], list[Placing]] = {}
         self._registrations: dict[tuple[int, int, int, bool], Registration] = {}
-        self._own_frames: dict[tuple[int, int, int], Array] = {}
+        self._proposed: dict[tuple[int, int, int], Array] = {}
         partners = problem.given.partners
         self._given_below = (
             _named_below(problem.a, partners),
@@ -153,20 +153,20 @@ class RoughSearch:
 
     def with_couplings(self, offsets: dict[int, float]) -> RoughSearch:
         """This search, for a problem in which couplings ask for these offsets."""
-        other = copy.copy(self)
-        other.problem = replace(self.problem, coupled=offsets)
-        return other
+        search = copy.copy(self)
+        search.problem = replace(self.problem, coupled=offsets)
+        return search
 
     def registration(self, a: int, b: int, sign: int, with_parts: bool = False) -> Registration:
         key = a, b, sign, with_parts
         if key not in self._registrations:
-            link, other = self.problem.a.links[a], self.problem.b.links[b]
+            link_a, link_b = self.problem.a.links[a], self.problem.b.links[b]
             sketch_b = self.sketches[1].whole(b, with_parts)
             self._registrations[key] = Registration(
                 self.sketches[0].to_lay_over(sketch_b, a, with_parts),
                 sketch_b,
-                link.type if link.type == other.type else "free",
-                Seating(link, other, EYE4, EYE4).axes(sign),
+                link_a.type if link_a.type == link_b.type else "free",
+                Seating(link_a, link_b, EYE4, EYE4).axes(sign),
                 self.problem.length(a, b),
             )
         return self._registrations[key]
@@ -185,7 +185,7 @@ class RoughSearch:
         """
         problem, a, b = self.problem, seat_a.link, seat_b.link
         seating = Seating(problem.a.links[a], problem.b.links[b], above @ seat_a.pose, seat_b.pose)
-        is_sure &= gain >= _SURE_SEAT or not seating.link.parent
+        is_sure &= gain >= _SURE_SEAT or not seating.link_a.parent
         frames, seat_gains = self._frames_with_gains(a, b, seating, gain)
         link_gains = likeness.of_links(problem, a, b, frames)
         depth = self._depth(a, b, is_sure)
@@ -232,7 +232,9 @@ class RoughSearch:
             for frame in self._frames(a, b, seating, sign, pins):
                 frames.append(frame)
                 gains.append(gain)
-                if pins and seating.link.parent:  # The world's frame is too free to blame a range.
+                if (
+                    pins and seating.link_a.parent
+                ):  # The world's frame is too free to blame a range.
                     shift = seating.offset_of(frame, sign, pins[0]) - pins[0]
                     gains[-1] -= likeness.range_loss(self.problem, a, b, shift)
         return np.array(frames), np.array(gains)
@@ -260,17 +262,17 @@ class RoughSearch:
         """Those that the files state or a pin implies, and those that the landmarks suggest."""
         offsets = dict.fromkeys([*pins[:1], seating.written_offset(sign)])
         stated = [seating.frame_at(sign, offset) for offset in offsets]
-        if seating.link.type != seating.other.type or seating.link.type == "mocap":
+        if seating.link_a.type != seating.link_b.type or seating.link_a.type == "mocap":
             return stated
         if not seating.is_scalar:
             stated.insert(0, EYE4)
         registration = self.registration(a, b, sign)
-        frames = self._own_frames.get((a, b, sign))
+        frames = self._proposed.get((a, b, sign))
         if frames is None:
             frames = registration.proposals(stated[0])
             frames = frames[_best_frames(registration, frames)]
-            if seating.link.type != "slide":  # A slide's frame turns with its parent's.
-                self._own_frames[a, b, sign] = frames
+            if seating.link_a.type != "slide":  # A slide's frame turns with its parent's.
+                self._proposed[a, b, sign] = frames
         frames = np.concatenate([stated, frames])
         kept = _best_frames(registration, frames, len(stated))
         if not self._have_one_shape(a, b):  # Then landmarks may mislead.

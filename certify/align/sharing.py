@@ -103,8 +103,8 @@ def _reopened(rough: RoughSearch) -> RoughSearch:
             index = links[index].parent
     if len(doubted) < 2:
         return rough
-    other = RoughSearch(rough.problem, doubted)
-    return other if other.gain > rough.gain + CLEARLY_BETTER else rough
+    reopened = RoughSearch(rough.problem, doubted)
+    return reopened if reopened.gain > rough.gain + CLEARLY_BETTER else rough
 
 
 def _with_extras(rough: RoughSearch, pairing: Pairing) -> Shared:

@@ -138,7 +138,7 @@ class TreeSearch:
     def _below(self, a: int, entry: LinkMap) -> Task[Fit | None]:
         """The link's own parts and its children, which do not depend on its parent."""
         pairing, outlines = PartPairing(self.problem, self.pair), self.problem.outlines
-        if pairing.pair_equal(outlines[0].local[a], outlines[1].local[entry.b], give_up=True):
+        if not pairing.all_pair_equally(outlines[0].local[a], outlines[1].local[entry.b]):
             return None
         self.ambiguous |= pairing.ambiguous
         fit = Fit(a, entry, pairing.made)
@@ -188,22 +188,22 @@ class TreeSearch:
         """Find which of the near children of B a child equals, and class it with its twins."""
         children_b, refused = self.problem.b.children[fit.entry.b], set()
         for place, column in enumerate(near):
-            other = children_b[column]
-            if classes.get(other) in refused:
+            child_b = children_b[column]
+            if classes.get(child_b) in refused:
                 continue
-            if not (options := (yield self.fits(child, other, fit.entry))):
-                if other in classes and not self.problem.given.binds:
-                    refused.add(classes[other])
+            if not (options := (yield self.fits(child, child_b, fit.entry))):
+                if child_b in classes and not self.problem.given.binds:
+                    refused.add(classes[child_b])
                 continue
-            if other not in classes:
-                classes[other] = Twins()
-                fit.twins.append(classes[other])
+            if child_b not in classes:
+                classes[child_b] = Twins()
+                fit.twins.append(classes[child_b])
                 for twin in (children_b[n] for n in near[place + 1 :]):
                     if twin not in classes and (yield self.fits(child, twin, fit.entry)):
-                        classes[twin] = classes[other]
-            twins = classes[other]
+                        classes[twin] = classes[child_b]
+            twins = classes[child_b]
             twins.a.append(child)
-            twins.b.append(other)
+            twins.b.append(child_b)
             twins.fits.append(options)
             return int(column)
         return None

@@ -94,11 +94,11 @@ def _suspects(side: int, mechanism: Mechanism, paired: set[int]) -> list[_Suspec
     ]
 
 
-def _renumbered(rough: RoughSearch, own: list[int], theirs: list[int]) -> _Search:
+def _renumbered(rough: RoughSearch, numbers_a: list[int], numbers_b: list[int]) -> _Search:
     pairings = [
         Pairing(
-            {own[a]: theirs[b] for a, b in pairing.partners.items()},
-            {own[a]: frames for a, frames in pairing.frames.items()},
+            {numbers_a[a]: numbers_b[b] for a, b in pairing.partners.items()},
+            {numbers_a[a]: frames for a, frames in pairing.frames.items()},
         )
         for pairing in likely_pairings(rough)
     ]

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from certify import spatial
 from certify.core.model.invariants import bend, steady_numbers
@@ -13,6 +12,9 @@ from certify.core.model.link import Link
 from certify.core.model.mechanism import Mechanism
 from certify.core.model.part import Part, Ref
 from certify.core.model.quantities import Rule, words_of
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 #: A part that involves more links than this says little about any one of them.
 _MAX_MARKED_LINKS = 8
@@ -27,6 +29,8 @@ def structure(mechanism: Mechanism, refs: Iterable[Ref]) -> nx.DiGraph:
     An edge runs from a link to each child and to each part that is mounted on it, and from a part
     to each part that acts on it or reads it.
     """
+    import networkx as nx  # It is slow to import, and a check needs only the `outline`.
+
     graph = nx.DiGraph()
     for index, link in enumerate(mechanism.links):
         graph.add_node(Ref("joint", index), kind="link", type=link.type)
@@ -45,6 +49,8 @@ def structure(mechanism: Mechanism, refs: Iterable[Ref]) -> nx.DiGraph:
 
 def labelled(mechanism: Mechanism) -> nx.DiGraph:
     """The whole structure with its invariants, as text and numbers that GraphML can hold."""
+    import networkx as nx
+
     graph = structure(mechanism, (ref for ref, _ in mechanism.all_parts() if ref.kind != "joint"))
     for ref, part in mechanism.all_parts():
         graph.nodes[ref].update(_steady_labels(part), name=part.name)
@@ -147,23 +153,29 @@ def outline(
     Args:
         weights: A number for each mass, if masses count.
     """
-    graph, count = structure(mechanism, refs), len(mechanism.links)
+    count = len(mechanism.links)
     result = Outline([[] for _ in range(count)], [], [0] * count, [1] * count, {})
     involved = {Ref("joint", index): {index} for index in range(count)}
     marks: list[list[int]] = [[] for _ in range(count)]
-    partners = None if mechanism.collides is None else mechanism.collides.sum(axis=1).tolist()
+    users: dict[Ref, list[str]] = {ref: [] for ref in refs}
     for ref in refs:
-        links = involved[ref] = {n for source in graph.predecessors(ref) for n in involved[source]}
+        part = mechanism[ref]
+        links = {mount.link for mount in part.mounts}
+        for target in involved.keys() & set(part.dependencies()):
+            links |= involved[target]
+            users.get(target, []).append(part.type)
+        involved[ref] = links
         (result.local[min(links)] if len(links) == 1 else result.spanning).append(ref)
-        for index in links if len(links) <= _MAX_MARKED_LINKS else ():
-            marks[index].append(palette[ref.kind, graph.nodes[ref]["type"]])
-        words = [graph.nodes[user]["type"] for user in graph.successors(ref)]
+        if len(links) <= _MAX_MARKED_LINKS:
+            for index in links:
+                marks[index].append(palette[ref.kind, part.type])
+    partners = None if mechanism.collides is None else mechanism.collides.sum(axis=1).tolist()
+    for ref, words in users.items():
         if partners and ref.kind == "geom":
             words.append(str(partners[ref.number]))
         result.uses[ref] = " ".join(sorted(words))
     for index in reversed(range(count)):
-        link = mechanism.links[index]
-        children = [n.number for n in graph.successors(Ref("joint", index)) if n.kind == "joint"]
+        link, children = mechanism.links[index], mechanism.children[index]
         weight = weights[link.inertia.mass] if weights and link.moves else 0
         below = tuple(sorted(result.colours[child] for child in children))
         result.colours[index] = palette[link.type, weight, tuple(sorted(marks[index])), below]

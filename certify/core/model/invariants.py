@@ -49,9 +49,9 @@ def first_differing(
     a: Mechanism, b: Mechanism, layers: Collection[Layer], tolerance: float
 ) -> str | None:
     """The name of an invariant that rules out every map between two mechanisms, if one does."""
-    own, theirs = (invariants(side, layers, tolerance) for side in (a, b))
-    for name in own | theirs:
-        first, second = own.get(name, (0.0, 0.0)), theirs.get(name, (0.0, 0.0))
+    sums_a, sums_b = (invariants(side, layers, tolerance) for side in (a, b))
+    for name in sums_a | sums_b:
+        first, second = sums_a.get(name, (0.0, 0.0)), sums_b.get(name, (0.0, 0.0))
         if first[0] > second[1] or second[0] > first[1]:
             return name
     return None

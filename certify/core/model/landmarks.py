@@ -154,7 +154,7 @@ class Landmarks:
         return found
 
     def _handed_up(
-        self, index: int, own: list[Landmark], centre: Landmark | None
+        self, index: int, landmarks: list[Landmark], centre: Landmark | None
     ) -> list[Landmark]:
         link = self.mechanism.links[index]
         if link.type == "free":
@@ -164,7 +164,7 @@ class Landmarks:
             across = _without(None, link.axis) if link.type == "hinge" else None
             marks.append(Landmark("line", spatial.ORIGIN, True, across))
         # Two separate places, so that one edit to the link cannot move both.
-        places = [meeting([mark for mark in own if mark is not centre])]
+        places = [meeting([mark for mark in landmarks if mark is not centre])]
         places += [(centre.vector, None)] if centre else []
         for number, (point, across) in enumerate(places if link.type != "ball" else ()):
             if link.type == "hinge" and across is None:
