@@ -76,6 +76,12 @@ _USD = {
         r"|purpose|doubleSided|normals|subdivisionScheme|orientation|GeomModelAPI|mjc:group"
     ),
     "the start state": r"state:.*|physics:(velocity|angularVelocity)|PhysicsJointStateAPI:.*",
+    "a maker's label for attributes, which are tried one by one": r"(Newton|Mjc|Physx)\w+API",
+}
+
+_IMPLIED_BY = {
+    f"Physics{name}API": f"Newton{name}API"
+    for name in ("Collision", "MeshCollision", "Mass", "Material", "ArticulationRoot")
 }
 
 
@@ -112,6 +118,11 @@ def in_usd(prim, name):
     """The reason why a property or a schema of a prim is listed, if it is."""
     if _is_only_seen(prim):
         return "appearance"
+    is_body = "PhysicsRigidBodyAPI" in prim.GetAppliedSchemas()
+    if is_body and name in ("xformOp:translate", "xformOp:orient", "xformOp:transform"):
+        return _START
+    if name in _IMPLIED_BY and _IMPLIED_BY[name] in prim.GetAppliedSchemas():
+        return "another schema of the prim implies it"
     return next((why for why, names in _USD.items() if re.fullmatch(names, name)), None)
 
 
