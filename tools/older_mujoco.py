@@ -8,7 +8,7 @@ It skips a test whose robot that version cannot parse, and those about behaviour
 import pytest
 
 #: Parts of tests' names, with the first version that does what they are about.
-SINCE = {"ball_wrap": (3, 11), "pid_ball": (3, 11)}
+SINCE = {"ball_wrap": (3, 11), "pid_ball": (3, 11), "mem2": (3, 11)}
 
 
 def pytest_runtest_setup(item):

@@ -33,9 +33,10 @@ SOLIDS = {"box": 3, "sphere": 1, "capsule": 2, "cylinder": 2}
 
 #: The builder's lists that no convention changes but for their order and signs.
 OF_JOINTS = ("target_ke", "target_kd", "limit_ke", "limit_kd")
-OF_SHAPES = ("margin", "gap", "is_solid", "material_ke", "material_kd", "material_kf")
+OF_SHAPES = ("margin", "gap", "material_ke", "material_kd", "material_kf")
 OF_SHAPES += ("material_ka", "material_mu", "material_restitution", "material_mu_torsional")
 OF_SHAPES += ("material_mu_rolling",)
+COMPLIANCE = ("material_ke", "material_kd")
 
 
 def _opened(path):
@@ -76,6 +77,8 @@ def read(path):
     for name in OF_JOINTS:
         reading.others[name] = [value for value in getattr(builder, f"joint_{name}") if value]
     reading.others["gravity"] = [np.linalg.norm(builder.gravity)]
+    if not any(reading.others["gravity"]):
+        reading.assembly.options["gravity"] = np.zeros(3)
     return reading
 
 
@@ -119,7 +122,9 @@ def _add_shapes(builder, reading):
         )
     for name in OF_SHAPES:
         values = getattr(builder, f"shape_{name}")
-        reading.others[name] = [float(values[shape]) for shape in colliding]
+        # PhysX writes zero for "no compliant contact", which Newton takes for a stiffness.
+        unset = getattr(builder.default_shape_cfg, name[-2:]) if name in COMPLIANCE else 0.0
+        reading.others[name] = [float(values[shape] or unset) for shape in colliding]
     filtered = {
         frozenset(pair)
         for pair in builder.shape_collision_filter_pairs
