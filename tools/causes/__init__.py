@@ -1,0 +1,1 @@
+"""The campaign and the benchmark of `certify why`."""
