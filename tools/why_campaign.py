@@ -161,6 +161,7 @@ def main():
     parser.add_argument("out", type=Path)
     for option, default in (("--one", 60), ("--two", 10), ("--none", 40)):
         parser.add_argument(option, type=int, default=default)
+    parser.add_argument("--part", default="1/1", help="such as 2/3, for the second of 3 processes")
     given = parser.parse_args()
     given.out.mkdir(exist_ok=True)
     log = given.out / "trials.jsonl"
@@ -169,8 +170,9 @@ def main():
     done = {(trial["count"], trial["number"]) for trial in trials}
     sizes = {1: given.one, 2: given.two, 0: given.none}
     wanted = [(count, number) for count, size in sizes.items() for number in range(size)]
+    part, parts = map(int, given.part.split("/"))
     for count, number in sorted(wanted, key=lambda entry: entry[1] / sizes[entry[0]]):
-        if (count, number) not in done:
+        if (count, number) not in done and number % parts == part - 1:
             trials.append(run_trial(given.shared.resolve(), given.out.resolve(), count, number))
             with log.open("a") as stream:
                 print(json.dumps(trials[-1]), file=stream)

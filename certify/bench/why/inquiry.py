@@ -11,7 +11,7 @@ from certify.bench.why.experiment import Experiment
 from certify.bench.why.hybrids import Checked, Hybrids, Variant
 from certify.bench.why.pieces import Letter, Mix, Suspect, mix_of
 from certify.bench.why.runs import Runs, Trial
-from certify.bench.why.surplus import Surplus, surpluses
+from certify.bench.why.surplus import Surplus, extra_joints, unstated
 from certify.core.model.layers import Layer
 from certify.spatial import Array
 
@@ -34,7 +34,9 @@ class Inquiry:
         base: Letter = "B" if experiment.kind == "policy" else "A"
         self.other: Letter = "A" if base == "B" else "B"
         findings = list(pieces.of_findings(checked.report))
-        found = list(surpluses(checked.loaded, checked.report, findings))
+        found = list(extra_joints(checked.report, findings))
+        if experiment.kind != "motion":  # That ranks findings, so both sides go without the rest.
+            found += unstated(checked.loaded)
         self.beyond: list[Surplus] = [surplus for surplus in found if surplus.side != base]
         self.suspects = [*settings, *(x.suspect for x in found if x.side == base)]
         self.untried: list[Untried] = []

@@ -13,12 +13,11 @@ from certify.bench.why.pieces import Mix, Piece, Suspect, mix_of
 from certify.bench.why.runs import Outcome
 from certify.bench.why.search import Search, fewest_pieces
 from certify.bench.why.shares import share_of
-from certify.bench.why.sweeps import Sweeping
+from certify.bench.why.sweeps import NUDGE, Sweeping
 from certify.spatial import Array
 
-#: A is run once more with this added to every control: about the rounding of a file. How far that
-#: moves it, times the second number, is the noise.
-_NUDGE, _NOISE_FACTOR = 1e-5, 3.0
+#: The noise is this many times how far a nudge moves A.
+_NOISE_FACTOR = 3.0
 
 #: A finding matters if it moves the robot by this many millimetres, and by this part of what the
 #: largest does.
@@ -26,6 +25,10 @@ _LEAST_DISTANCE, _LEAST_PART = 0.1, 0.02
 
 #: If the findings one by one make less than this part of the gap, some act only together.
 _ADDING_UP = 0.5
+
+#: A finding that moves A by this many times the whole gap clashes with another of A's values, as
+#: a solver's options do. It is measured from B's side too, and the smaller distance counts.
+_OUTSIZED = 1.5
 
 #: As in the search for a policy's causes.
 _WORTH_NARROWING, _LOST_IN_NARROWING = 0.25, 0.15
@@ -38,7 +41,7 @@ def ranked(inquiry: Inquiry, sweeping: Sweeping, starts: int) -> Why:
     runs.expected = (len(inquiry.all_suspects()) + 4) * starts
     sweeping.begin(a, range(runs.seed, runs.seed + starts))
     on_b = inquiry.original("B", starts)
-    nudged = inquiry.run("nudged", lambda: replace(sweeping.trial(a), nudge=_NUDGE), starts)
+    nudged = inquiry.run("nudged", lambda: replace(sweeping.trial(a), nudge=NUDGE), starts)
     answer = Why(
         verdict="noise",
         report=inquiry.checked.report,
@@ -51,7 +54,7 @@ def ranked(inquiry: Inquiry, sweeping: Sweeping, starts: int) -> Why:
     if on_b.mean <= answer.noise:
         return replace(answer, harmless=tuple(inquiry.all_suspects()), untried=(*inquiry.untried,))
 
-    distances = _one_by_one(inquiry, sweeping, starts)
+    distances = _one_by_one(inquiry, sweeping, on_b)
     left = _unexplained(inquiry, sweeping, starts)
     untried = inquiry.not_swapped()
     whole = sum(distances.values()) + left
@@ -81,17 +84,28 @@ def ranked(inquiry: Inquiry, sweeping: Sweeping, starts: int) -> Why:
     )
 
 
-def _one_by_one(inquiry: Inquiry, sweeping: Sweeping, starts: int) -> Distances:
+def _one_by_one(inquiry: Inquiry, sweeping: Sweeping, on_b: Scores) -> Distances:
     """A with each suspect from B, against A; and B without each surplus, against B with it."""
+    starts = len(on_b.outcomes)
     groups = [(suspect,) for suspect in inquiry.suspects]
     mixes = [inquiry.everything - mix_of(group) for group in groups]
     distances: Distances = dict(zip(groups, inquiry.values(mixes, starts), strict=True))
+    for group in groups:
+        if distances[group].mean() > _OUTSIZED * on_b.mean:
+            from_b = _from_b(inquiry, sweeping, mix_of(group), starts)
+            distances[group] = min(distances[group], from_b, key=np.mean)
     for count, surplus in enumerate(inquiry.beyond):
         make = partial(
             sweeping.between, inquiry.variant("B", count), inquiry.variant("B", count + 1)
         )
         distances[(surplus.suspect,)] = inquiry.run(surplus, make, starts).values
     return distances
+
+
+def _from_b(inquiry: Inquiry, sweeping: Sweeping, mix: Mix, starts: int) -> Array:
+    """How far B moves when it has these pieces from A."""
+    like_b, hybrid = inquiry.hybrids.of(frozenset()), inquiry.hybrids.of(mix)
+    return inquiry.run(("from B", mix), partial(sweeping.between, like_b, hybrid), starts).values
 
 
 def _unexplained(inquiry: Inquiry, sweeping: Sweeping, starts: int) -> Array:

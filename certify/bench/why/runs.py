@@ -64,8 +64,8 @@ class Runs:
         self._outcomes: dict[tuple[Hashable, int], Outcome] = {}
         self._trials: dict[Hashable, Trial] = {}
         self._queue = _Queue()
-        self._finished: Iterator[tuple[_Job, Outcome | WorkerDiedError]]
-        self._finished = spread(_perform, self._queue, jobs, scheduler)
+        self._start_pool = partial(spread, _perform, self._queue, jobs, scheduler)
+        self._finished: Iterator[tuple[_Job, Outcome | WorkerDiedError]] = self._start_pool()
 
     def __len__(self) -> int:
         return len(self._outcomes)
@@ -82,13 +82,22 @@ class Runs:
         self._queue.waiting.extend(partial(self._job, key, x, makers[key]) for key, x in missing)
         total = max(self.expected, len(self) + len(missing))
         for _ in missing:
-            job, outcome = next(self._finished)
+            job, outcome = self._next()
             if isinstance(outcome, WorkerDiedError):
                 raise CertifyError(f"A run could not be finished: {outcome}.")
             self._outcomes[job.key, job.seed] = outcome
             if self._progress:
                 self._progress(len(self), total)
         return {key: [self._outcomes[key, seed] for seed in seeds] for key in makers}
+
+    def _next(self) -> tuple[_Job, Outcome | WorkerDiedError]:
+        """An error ends the pool. A caller that goes on gets a new one."""
+        try:
+            return next(self._finished)
+        except Exception:
+            self._queue.waiting.clear()
+            self._finished = self._start_pool()
+            raise
 
     def _job(self, key: Hashable, seed: int, make: Callable[[], Trial]) -> _Job:
         self._trials[key] = self._trials.pop(key, None) or make()

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -39,7 +40,7 @@ _DEPENDENT = 0.25
 #: but the second of its effect.
 _WORTH_NARROWING, _LOST_IN_NARROWING = 0.25, 0.15
 
-_MOST_ACCOMPLICES, _MOST_NARROWINGS = 3, 14
+_MOST_ACCOMPLICES, _MOST_PAIRS, _MOST_NARROWINGS = 3, 6, 14
 
 
 @dataclass
@@ -114,7 +115,17 @@ class Search:
             return self._level(mix_of(kept), starts)
 
         noise = self._noise(self._like_a, starts)
-        return _fewest(self._suspects, level, max(_NEGLIGIBLE, noise))
+        tolerance = max(_NEGLIGIBLE, noise)
+        needed = _fewest(self._suspects, level, tolerance)
+        if len(needed) < 3:
+            return needed
+        # Two that offset each other, as a gear and a gain may, can only be let go together.
+        idle = [suspect for suspect in needed if level([suspect]) - level([]) <= tolerance]
+        for pair in islice(combinations(idle, 2), _MOST_PAIRS):
+            rest = [suspect for suspect in needed if suspect not in pair]
+            if len(rest) == len(needed) - 2 and abs(level(rest) - level(needed)) <= tolerance:
+                needed = rest
+        return needed
 
     def _grouped(self, needed: list[Suspect]) -> list[tuple[Suspect, ...]]:
         """Each alone, but for those that do their harm only together."""

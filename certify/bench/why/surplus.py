@@ -5,7 +5,7 @@ That is extra joints, and what the other side's format cannot state.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -34,17 +34,21 @@ class Surplus:
     remove: Callable[[mujoco.MjModel], None]
 
 
-def surpluses(loaded: Loaded, report: Report, findings: Iterable[Suspect]) -> Iterator[Surplus]:
+def extra_joints(report: Report, findings: Iterable[Suspect]) -> Iterator[Surplus]:
     for suspect in findings:
         difference = suspect.pieces[0].difference
         if difference and report.alignment and (side := side_with_extra_joints(difference)):
             view = report.alignment.a if side == "A" else report.alignment.b
-            yield Surplus(side, suspect, partial(hold_still, positions=held_positions(view)))
-    unstated = (
+            yield Surplus(side, suspect, partial(_hold_still, joints=list(held_positions(view))))
+
+
+def unstated(loaded: Loaded) -> Iterator[Surplus]:
+    """What only one of the two formats can state. `check` does not compare it."""
+    features = (
         (Feature.SOLVER, Layer.OPTIONS, _reset_options),
         (Feature.CONTACT_PARAMETERS, Layer.CONTACT, _reset_contacts),
     )
-    for feature, layer, remove in unstated:
+    for feature, layer, remove in features:
         if feature not in loaded.unshared:
             continue
         side = "A" if feature in loaded.a.format.features else "B"
@@ -59,9 +63,9 @@ def held_positions(view: View) -> dict[str, float]:
     return {x.joint.name: view.held.get(n, x.ref) for n, x in links.items() if x.is_scalar}
 
 
-def hold_still(model: mujoco.MjModel, positions: Mapping[str, float]) -> None:
+def _hold_still(model: mujoco.MjModel, joints: list[str]) -> None:
     """These joints stay wherever a run starts them."""
-    freeze(model, [int(model.joint(name).dofadr[0]) for name in positions])
+    freeze(model, [int(model.joint(name).dofadr[0]) for name in joints])
 
 
 def freeze(model: mujoco.MjModel, freedoms: list[int]) -> None:

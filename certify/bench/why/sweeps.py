@@ -18,9 +18,10 @@ from certify.bench.why.experiment import Kind, view_of
 from certify.bench.why.hybrids import Checked, Variant
 from certify.bench.why.markers import Markers, markers_of
 from certify.bench.why.runs import Outcome
-from certify.bench.why.surplus import freeze
-from certify.bench.why.swings import Swing, swings_of
+from certify.bench.why.surplus import freeze, unstated
+from certify.bench.why.swings import Swing, other_actuators, swings_of
 from certify.bench.why.walks import servos_of
+from certify.core.model.layers import Feature
 from certify.errors import CertifyError
 from certify.formats.compiled import versions
 from certify.formats.description import quiet_mujoco
@@ -33,6 +34,13 @@ from certify.transport.simulation.view import View
 
 #: In seconds, between two targets and two measurements.
 PERIOD = 0.02
+
+#: In seconds: MuJoCo's time step, and one for a robot that is unstable with its own.
+_DEFAULT_STEP, _STEADY_STEP = 0.002, 0.0005
+
+#: About the rounding of a file. A robot is unstable if adding this to every control moves it by
+#: more than so many millimetres.
+NUDGE, _MOST_SHAKING = 1e-5, 1.0
 
 #: In metres. A floating robot hangs this far above where it would stand.
 _LIFT = 2.0
@@ -147,16 +155,37 @@ class Sweeping:
     unit: str = "mm"
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def _has_actuators(self) -> bool:
+        """Whether both formats can state them. If not, every joint is driven by itself."""
+        return Feature.SERVOS not in self.checked.loaded.unshared
+
     def begin(self, a: Variant, seeds: range) -> None:
         """Plan the motion for A, and record what A does."""
         model = a.staged(frees_base=False).model
-        self._swings = swings_of(model, a.description)
+        self._swings = swings_of(model, a.description, self._has_actuators)
         self._floats = parts.free_joint(model) is not None and _floats(self.checked)
         self._upright = _upright(model)
         self._seeds = seeds
+        self._is_steadied = False
+        if (shaking := self._shaking(a)) > _MOST_SHAKING:
+            self._is_steadied = True
+            self._is_steadied = self._shaking(a) < shaking / 10
+        if self._is_steadied:
+            self.notes.append("A is unstable as it is, so both use implicitfast and a short step")
         self._references = self._recorded(a)
+        for surplus in unstated(self.checked.loaded):
+            self.notes.append(f"both robots have MuJoCo's default {surplus.suspect.quantity}")
         if any(not swing.is_in_file for swing in self._swings.joints.values()):
             self.notes.append("joints without a servo in A were given one, the same on both robots")
+
+    def _shaking(self, a: Variant) -> float:
+        """How far a nudge moves it, in millimetres. Infinite if its simulation breaks down."""
+        rigs, seed = self.rigs(a), self._seeds[0]
+        motions = [rig.motion(seed) for rig in rigs]
+        if any(len(motion.qpos) < len(motion.places) for motion in motions):
+            return math.inf
+        return SweepTrial(rigs, {seed: [x.places for x in motions]}, NUDGE)(seed).score
 
     def trial(self, variant: Variant) -> SweepTrial:
         return SweepTrial(self.rigs(variant), self._references)
@@ -180,7 +209,7 @@ class Sweeping:
     def _rig(self, variant: Variant, stage: Stage, view: View, phase: Phase) -> Rig:
         drives = self._drives(stage.model, view, phase)
         model, laws, _ = servos.fitted(stage.model, drives)
-        model.opt.timestep = PERIOD / math.ceil(PERIOD / model.opt.timestep - 1e-6)
+        self._make_comparable(model)
         variant.strip(model)
         start, floor = self._start(replace(stage, model=model), view, phase, variant.is_hybrid)
         free = parts.free_joint(model)
@@ -199,6 +228,20 @@ class Sweeping:
         columns = len(self._swings.joints) + len(self._swings.actuators)
         markers = markers_of(self.checked, variant)
         return Rig(model, phase, start, floor, list(controls.values()), columns, markers)
+
+    def _make_comparable(self, model: mujoco.MjModel) -> None:
+        """Take out what only one format can state, and fit the time step to the period."""
+        for surplus in unstated(self.checked.loaded):
+            surplus.remove(model)
+        if not self._has_actuators:
+            others = other_actuators(model)
+            model.actuator_gainprm[others] = model.actuator_biasprm[others] = 0
+        has_step = Feature.SOLVER not in self.checked.loaded.unshared
+        step = model.opt.timestep if has_step else _DEFAULT_STEP
+        if self._is_steadied:
+            model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+            step = min(step, _STEADY_STEP)
+        model.opt.timestep = PERIOD / math.ceil(PERIOD / step - 1e-6)
 
     def _drives(self, model: mujoco.MjModel, view: View, phase: Phase) -> dict[str, Drive]:
         """A servo of the file's is used if A has one there too. Extra joints hold their place."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from certify.bench.why.walks import servos_of
 from certify.core.model.part import Ref
+from certify.formats.compiled import versions
 from certify.formats.description import Description
 from certify.transport.simulation import parts
 from certify.transport.simulation.stage import SUPPLIED
@@ -53,8 +54,8 @@ class Swings:
     actuators: dict[Ref, Swing]
 
 
-def swings_of(model: mujoco.MjModel, description: Description) -> Swings:
-    """`model` is the staged one. Joints that the file leaves passive stay so."""
+def swings_of(model: mujoco.MjModel, description: Description, has_actuators: bool) -> Swings:
+    """`model` is the staged one. With `has_actuators`, joints that have none stay passive."""
     pose, data = _rest_pose(model), mujoco.MjData(model)
     numbers, servos = parts.scalar_joints(model), servos_of(model)
     for name, position in pose.items():
@@ -63,7 +64,7 @@ def swings_of(model: mujoco.MjModel, description: Description) -> Swings:
     mujoco.mj_comPos(model, data)
     mujoco.mj_crb(model, data)
     joints = {}
-    for name in _driven(model):
+    for name in _driven(model, has_actuators):
         number, rest = numbers[name], pose[name]
         most = _MOST_SLIDE if _is_slide(model, number) else _MOST_TURN
         low, high = model.jnt_range[number] if model.jnt_limited[number] else (-math.inf, math.inf)
@@ -76,7 +77,7 @@ def swings_of(model: mujoco.MjModel, description: Description) -> Swings:
         else:
             gains = [_gains(model, data, number, stands) for stands in (False, True)]
         joints[name] = Swing(rest, lower, upper, name in servos, *gains)
-    return Swings(pose, joints, _other_actuators(description))
+    return Swings(pose, joints, _swings_of_others(description) if has_actuators else {})
 
 
 def _is_slide(model: mujoco.MjModel, joint: int) -> bool:
@@ -93,18 +94,24 @@ def _rest_pose(model: mujoco.MjModel) -> dict[str, float]:
     return pose
 
 
-def _driven(model: mujoco.MjModel) -> list[str]:
+def _driven(model: mujoco.MjModel, has_actuators: bool) -> list[str]:
     """The joints with a plain actuator, or in a file without any, those that follow no other."""
-    in_file = [
-        n for n in range(len(model.actuator_trntype)) if SUPPLIED not in model.actuator(n).name
-    ]
+    numbers = range(versions.actuator_count(model))
+    in_file = {n for n in numbers if not model.actuator(n).name.startswith(SUPPLIED)}
     by_joint = parts.actuators_by_joint(model)
     joints = [name for name in parts.scalar_joints(model) if name in by_joint]
-    if in_file:
-        plain = {number for number in in_file if parts.is_plain(model, number)}
+    if in_file and has_actuators:
+        plain = in_file - set(other_actuators(model))
         return [name for name in joints if plain & set(by_joint[name])]
     followers = model.eq_obj1id[model.eq_type == int(mujoco.mjtEq.mjEQ_JOINT)]
     return [name for name in joints if model.joint(name).id not in followers]
+
+
+def other_actuators(model: mujoco.MjModel) -> list[int]:
+    """Those that are no plain motor or servo of one joint."""
+    on_joints = {n for numbers in parts.actuators_by_joint(model).values() for n in numbers}
+    numbers = range(versions.actuator_count(model))
+    return [n for n in numbers if not (n in on_joints and parts.is_plain(model, n))]
 
 
 def _gains(
@@ -126,12 +133,12 @@ def _gains(
     return stiffness, max(2 * math.sqrt(stiffness * inertia), _LEAST_LAG * stiffness)
 
 
-def _other_actuators(description: Description) -> dict[Ref, Swing]:
+def _swings_of_others(description: Description) -> dict[Ref, Swing]:
     """Each sweeps the middle of its control range. One without a range is left at zero."""
     model, swings = description.model, {}
-    on_joints = {n for numbers in parts.actuators_by_joint(model).values() for n in numbers}
-    for number, actuator in enumerate(description.mechanism.actuators):
-        if (number in on_joints and parts.is_plain(model, number)) or len(actuator.ctrl) != 1:
+    for number in other_actuators(model):
+        actuator = description.mechanism.actuators[number]
+        if len(actuator.ctrl) != 1:
             continue
         control = actuator.ctrl[0]
         if model.actuator_ctrllimited[control]:
