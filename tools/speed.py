@@ -1,4 +1,4 @@
-"""Speed, as ratios within one run. Run it on an idle machine.
+"""Speed, as ratios of CPU seconds within one run. A busy machine blurs them.
 
 python tools/speed.py [--data ../shared] [--only process,pairs,...]
 
@@ -7,6 +7,7 @@ python tools/speed.py [--data ../shared] [--only process,pairs,...]
 
 import argparse
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ import tempfile
 import time
 import tracemalloc
 from pathlib import Path
+from typing import NamedTuple
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
@@ -41,6 +43,14 @@ BARE = [
     "-c",
     "import mujoco, sys; [mujoco.MjModel.from_xml_path(p) for p in sys.argv[1:]]",
 ]
+
+SYMMETRIC = (
+    "mujoco_humanoid/humanoid.xml",
+    "google_barkour_vb/barkour_vb.xml",
+    "pal_talos/talos_position.xml",
+    "unitree_g1/g1_29dof_rev_1_0.urdf",
+)
+FURTHER_OUT = 'pos=".2 0 0"'
 
 #: A process inherits its parent's peak memory, so a small one in between does the measuring.
 STOPWATCH = """
@@ -74,13 +84,31 @@ def row(what, result):
     print(f"| {what} | {result} |", flush=True)
 
 
-def timed(command):
-    """Wall seconds, CPU seconds with all children, and peak megabytes."""
-    output = subprocess.check_output([sys.executable, "-c", STOPWATCH, *map(str, command)])
-    status, *costs = map(float, output.split())
-    if status not in (0, 1, 3) and command[:3] == CERTIFY:
-        raise RuntimeError(f"{command[3]} failed")
-    return costs
+class Cost(NamedTuple):
+    """What a command took, with all its children. Times are in seconds."""
+
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def timed(command, runs=1):
+    """The cheapest of some runs."""
+    costs = []
+    for _ in range(runs):
+        output = subprocess.check_output([sys.executable, "-c", STOPWATCH, *map(str, command)])
+        status, wall, used, megabytes = map(float, output.split())
+        if status not in (0, 1, 3) and command[:3] == CERTIFY:
+            raise RuntimeError(f"{command[3]} failed")
+        costs.append(Cost(used, wall, megabytes))
+    return min(costs)
+
+
+def bare_load(*paths):
+    """The cost of a process that only loads these files and their meshes."""
+    urdfs = [load(path) for path in paths if path.suffix == ".urdf"]
+    meshes = [mesh for urdf in urdfs for mesh in urdf.meshes.values() if mesh]
+    return timed([sys.executable, "-c", BARE_LOAD, *paths, *meshes])
 
 
 def cpu(function, *arguments):
@@ -99,7 +127,7 @@ def process(data, folder):
             "certify check": [*CERTIFY, "check", a, b, "-o", folder / "cert.json"],
         }
         runs = {label: [] for label in commands}
-        for attempt in range(5):
+        for attempt in range(3):
             if shutil.which("metrifid") and "humanoid" in name:
                 commands["metrifid certify"] = [
                     "metrifid",
@@ -113,10 +141,11 @@ def process(data, folder):
                 runs.setdefault(label, []).append(timed(command))
         if "metrifid certify" in runs and not (folder / "metrifid0/certification.json").exists():
             raise RuntimeError("metrifid compared nothing")
-        bare = min(runs.pop("bare"))[0]
-        for label, own in runs.items():
-            seconds, _, memory = min(own)
-            result = f"{seconds / bare:.2f} ({seconds:.2f} s, {memory:.0f} MB)"
+        bare = min(runs.pop("bare"))
+        for label, costs in runs.items():
+            cost = min(costs)
+            result = f"{cost.cpu / bare.cpu:.2f} ({cost.cpu:.2f} s, {cost.megabytes:.0f} MB)"
+            result += f"; by the clock {min(x.wall for x in costs) / bare.wall:.2f}"
             row(
                 f"`{label}` on {a.stem}, over a process that compiles both files",
                 result,
@@ -125,14 +154,50 @@ def process(data, folder):
 
 def pairs(data, _):
     listed = json.loads((data / "real_pairs/pairs.json").read_text())
-    found = {name: [data / "real_pairs" / own[x] for x in "ab"] for name, own in listed.items()}
-    found["round_wheels_slow"] = sorted((data / "cases/round_wheels_slow").glob("[ab].*"))
-    for name, paths in found.items():
-        urdfs = [load(path) for path in paths if path.suffix == ".urdf"]
-        meshes = [mesh for urdf in urdfs for mesh in urdf.meshes.values() if mesh]
-        bare = min(timed([sys.executable, "-c", BARE_LOAD, *paths, *meshes]) for _ in range(2))[0]
-        seconds = timed([*CERTIFY, "check", *paths, "--no-certificate"])[0]
-        row(f"`check` on {name}, over a bare load", f"{seconds / bare:.1f} ({seconds:.1f} s)")
+    for name, pair in listed.items():
+        paths = [data / "real_pairs" / pair[side] for side in "ab"]
+        seconds = timed([*CERTIFY, "check", *paths, "--no-certificate"]).cpu
+        ratio = seconds / bare_load(*paths).cpu
+        row(f"`check` on {name}, over a bare load", f"{ratio:.1f} ({seconds:.1f} s)")
+
+
+def symmetry(data, _):
+    for path in published.robots(data, SYMMETRIC):
+        seconds = timed([*CERTIFY, "symmetry", path]).cpu
+        ratio = seconds / bare_load(path).cpu
+        row(f"`symmetry` of {path.stem}, over a bare load", f"{ratio:.1f} ({seconds:.1f} s)")
+
+
+def many_limbs(count, heavier=False):
+    """Limbs of six links in a ring on one floating base. One link may be a tenth heavier."""
+    limbs = ""
+    for limb in range(count):
+        turn, text = math.tau * limb / count, ""
+        for depth in reversed(range(6)):
+            mass = 1.1 if heavier and (limb, depth) == (count // 2, 3) else 1
+            seat = f'pos="{math.cos(turn)} {math.sin(turn)} 0" euler="0 0 {turn}"'
+            text = (
+                f'<body name="b{limb}_{depth}" {seat if depth == 0 else FURTHER_OUT}>'
+                f'<joint name="j{limb}_{depth}" axis="0 {depth % 3} 1" range="-1 2"/>'
+                f'<inertial pos=".1 .01 0" mass="{mass}" diaginertia=".01 .02 .025"/>{text}</body>'
+            )
+        limbs += text
+    base = '<freejoint/><inertial pos="0 0 0" mass="5" diaginertia=".1 .12 .15"/>'
+    world = f'<worldbody><body name="base">{base}{limbs}</body></worldbody>'
+    return f'<mujoco><compiler angle="radian"/>{world}</mujoco>'
+
+
+def differing(_, folder):
+    a, b = folder / "a.xml", folder / "b.xml"
+    for links in (30, 300, 3000):
+        a.write_text(many_limbs(links // 6))
+        b.write_text(many_limbs(links // 6, heavier=True))
+        changed = timed([*CERTIFY, "check", a, b, "--no-certificate"])
+        row(
+            f"One changed mass on {links} links", f"{changed.cpu:.1f} s, {changed.megabytes:.0f} MB"
+        )
+        equal = timed([*CERTIFY, "check", a, a, "--no-certificate"])
+        row("The same, over the equal pair", f"{changed.cpu / equal.cpu:.2f}")
 
 
 def geoms(_, folder):
@@ -154,7 +219,7 @@ def review(data, folder):
         subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True)
     changed.write_text(changed.read_text().replace('gear="', 'gear="1', 1))
     commands = ["review", folder], ["check", robot, changed]
-    whole, one = (min(timed([*CERTIFY, *own]) for _ in range(3))[0] for own in commands)
+    whole, one = (timed([*CERTIFY, *command], runs=3).cpu for command in commands)
     row("`review` of 50 robots, over a check of the one that changed", f"{whole / one:.2f}")
 
 
@@ -169,7 +234,7 @@ def batch(data, folder):
                 mjcf.rewritten(description, drawn, folder)[0]
             )
     (folder / "pairs.csv").write_text("\n".join(lines))
-    wall, used, _ = timed(
+    used, wall, _ = timed(
         [*CERTIFY, "batch", folder / "pairs.csv", "--out", folder / "certificates"]
     )
     models = [mujoco.MjModel.from_xml_path(str(robot)) for robot in robots]
@@ -204,7 +269,7 @@ def synthetic(shape, size):
 
 
 def match_and_prove(a, b):
-    found = judge(a, b, match(Problem(a, b, LAYERS, 1e-4)).witness, LAYERS, 1e-4)
+    found = judge(a, b, match(Problem(a, b, LAYERS, 1e-4)).pair.witness, LAYERS, 1e-4)
     if found.failures:
         raise RuntimeError("no match")
     for first, second in rigid.trees(found.pair):
@@ -286,16 +351,15 @@ def bench(data, folder):
         "original",
     ]
     few, many = (
-        timed([*command, "--limit", 1, "--rewrites", 1, "--jobs", 1, "--episodes", count])[2]
+        timed([*command, "--limit", 1, "--rewrites", 1, "--jobs", 1, "--episodes", count]).megabytes
         for count in (32, 256)
     )
     row("Its peak memory, 256 episodes over 32", f"{many / few:.2f} ({many:.0f} MB)")
 
 
 def main():
-    measures = {
-        own.__name__: own for own in (process, pairs, geoms, review, batch, scaling, group, bench)
-    }
+    every = process, pairs, symmetry, differing, geoms, review, batch, scaling, group, bench
+    measures = {measure.__name__: measure for measure in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
     parser.add_argument("--only", default=",".join(measures))
