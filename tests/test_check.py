@@ -259,6 +259,7 @@ def test_round_wheels_geared_together_find_their_zeros():
     assert certify.check("gears.xml", "b.xml")
 
 
+@pytest.mark.slow
 def test_no_recursion_limit_is_hit_on_a_long_chain():
     link = (
         '<link name="l{0}"><inertial><origin xyz=".05 .01 0"/><mass value="1"/><inertia ixx=".01"'
@@ -275,6 +276,7 @@ def test_no_recursion_limit_is_hit_on_a_long_chain():
     assert len(certify.check("chain.urdf", "chain.urdf", only=["kinematics"]).joints) == 1010
 
 
+@pytest.mark.slow
 def test_a_batch_certifies_each_pair_and_lists_the_rest(cli):
     Path("pairs.csv").write_text(
         "\ufeffarm.xml, arm_twin.xml\r\n,\r\n"

@@ -13,6 +13,8 @@ from certify.core.kernel.comparison import Comparison, relative
 from certify.core.model.mechanism import Mechanism
 from certify.formats.description import Description
 from certify.formats.format import MJCF, URDF
+from certify.numerals import shown
+from certify.report.names import Names
 from certify.report.wording import some
 from certify.spatial import Array
 
@@ -20,9 +22,15 @@ _SLACK = 1e-3
 
 
 def notes(pair: Comparison, a: Description, b: Description, gauge: GaugeMap) -> Iterator[str]:
+    """They call joints and actuators as B does."""
+    return map(Names(pair.b).of, _notes(pair, a, b, gauge))
+
+
+def _notes(pair: Comparison, a: Description, b: Description, gauge: GaugeMap) -> Iterator[str]:
     masses = pair.a.links[0].inertia.mass, pair.b.links[0].inertia.mass
     if not (pair.a.root_may_float and pair.b.root_may_float) and relative(*masses) > _SLACK:
-        yield f"parts welded to the world weigh {masses[0]:.6g} kg in A and {masses[1]:.6g} kg in B"
+        in_a, in_b = (shown(mass, "kg") for mass in masses)
+        yield f"parts welded to the world weigh {in_a} in A and {in_b} in B"
     if a.format == b.format == URDF:
         counts = [len(side.root.findall("link/visual")) for side in (a, b)]
         if counts[0] != counts[1]:
