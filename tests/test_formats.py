@@ -38,7 +38,7 @@ SDF_NUMBERS += " 0.52 0.19"
 
 @pytest.mark.parametrize(
     ("file", "number"),
-    [("crane.usda", x) for x in USD_NUMBERS.split()]
+    [pytest.param("crane.usda", x, marks=pytest.mark.slow) for x in USD_NUMBERS.split()]
     + [("crane.sdf", x) for x in SDF_NUMBERS.split()],
 )
 def test_an_edit_of_one_part_in_a_thousand_is_caught(edited, file, number):
@@ -143,6 +143,7 @@ def "crane" (
 """
 
 
+@pytest.mark.slow
 def test_variants_are_chosen_and_named(cli):
     Path("either.usda").write_text(EITHER)
     Path("b.usda").write_text(Path("either.usda").read_text().replace('= "heavy"', '= "light"'))
@@ -194,6 +195,7 @@ def test_physics_that_is_not_read_is_undecided_or_listed(edited, file, old, new,
     [
         ("crane.usda", "def Cube", "def (", "USD cannot open it"),
         ("crane.usda", "</crane/boom>", "</crane/gone>", "/crane/gone, which does not exist"),
+        ("crane.usda", "#usda", "\ufeff#usda", "byte-order mark"),
         ("crane.usda", "= 3.1", "= nan", "physics:mass"),
         ("crane.sdf", "3.1", "3,1", "decimal comma"),
         ("crane.sdf", '"1.11"', '"2.0"', "1.4 to 1.12"),
@@ -269,6 +271,7 @@ def test_xacro_runs_only_when_asked_and_never_in_verify(cli, monkeypatch):
     assert "mass.yaml" in cli("verify", "cert.json", path, "probe.urdf", code=1).output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mass", "message"), [("${9**9**9}", "limit of 2 s"), ("$(env HOME)", "HOME")]
 )
@@ -302,6 +305,7 @@ def test_an_engines_order_is_mapped_and_its_certificate_is_not_the_files(cli):
     assert "pinocchio:" in cli("verify", "cert.json", "probe.urdf", "probe.urdf", code=1).output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -317,6 +321,14 @@ def test_an_engines_order_is_mapped_and_its_certificate_is_not_the_files(cli):
 def test_published_conversions_have_their_sources_rigid_bodies(shared, name):
     report = certify.check(*(shared / path for path in format_pairs.PAIRS[name]), only=["inertia"])
     assert report and all((j.b, j.sign) == (j.a, 1) and abs(j.offset) < 1e-5 for j in report.joints)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["usd hopper", "usd humanoid", "usd 2f85", "usd wx250s"])
+def test_mujocos_conversions_are_certified_with_their_contact_and_solver_settings(shared, name):
+    report = certify.check(*(shared / path for path in format_pairs.PAIRS[name]))
+    assert report and report.layers["options"] == "equivalent"
+    assert not any("contact parameters" in words for words in report.not_compared)
 
 
 def test_turtlebots_weight_is_traced_to_its_links_without_an_inertial(shared):

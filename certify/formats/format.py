@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -145,7 +146,7 @@ USD = Format(
     adviser=_usd_adviser,
     features=frozenset({*_OF_DRIVES, Feature.VELOCITY_LIMITS, Feature.SURFACES, Feature.FILTERS}),
     dialects=(USD_TOOLS, SIMULATORS),
-    signatures=(b"#usda", b"PXR-USDC"),
+    signatures=(b"#usda", codecs.BOM_UTF8 + b"#usda", b"PXR-USDC"),
 )
 FORMATS = (MJCF, URDF, SDF, USD)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 from dataclasses import replace
 
@@ -21,6 +22,8 @@ _LIMITS = isolated.Limits(seconds=120, gigabytes=8)
 def read(_root: None, reader: Reader, settings: Settings) -> Description:
     if not reader.is_saved:
         raise FileError(reader.main, "a USD stage can only be read from its file.")
+    if reader.text.startswith(codecs.BOM_UTF8):
+        raise FileError(reader.main, "USD refuses a byte-order mark. Save the file without one.")
     with needing("usd"):
         import pxr  # noqa: F401  Only the other process uses it, but the way out is said here.
     stage: Composition = isolated.call(
