@@ -15,7 +15,7 @@ from certify.formats.format import Reading, Settings, engine_and_file
 from certify.formats.load import load
 from certify.formats.pairing import Loaded, load_both, paired
 from certify.report.model import Report
-from certify.verdict.deciding import decide
+from certify.verdict.deciding import compare
 from certify.verdict.request import TOLERANCE, Request
 
 
@@ -65,17 +65,17 @@ def check(
     with outputs.guard(page=html), ExitStack() as stack:
         if rev is None:
             loaded = load_both(a, b or a, settings)
-            report, pair = decide(loaded, request)
+            report = compare(loaded, request)
         else:
             from certify.reviewing.history import git
             from certify.reviewing.history.past import as_of
 
             past = stack.enter_context(as_of(git.top(engine_and_file(a)[1]), rev))
             loaded = paired(past.load(Path(a), settings), load(a, settings), settings)
-            report, pair = decide(loaded, request)
+            report = compare(loaded, request)
             report = past.relabelled(report, loaded.a)
-        if html is not None:
-            _write_page(html, report, pair, loaded)
+        if html is not None and report.alignment:
+            _write_page(html, report, report.alignment.pair, loaded)
     return report
 
 

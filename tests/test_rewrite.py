@@ -261,7 +261,7 @@ def test_group_checks_only_likely_pairs(cli, edited, monkeypatch):
     ]
     checks = []
     monkeypatch.setattr(
-        grouping, "decide", lambda *a, decide=grouping.decide: checks.append(1) or decide(*a)
+        grouping, "compare", lambda *a, compare=grouping.compare: checks.append(1) or compare(*a)
     )
     names = ["arm.xml", "reacher.xml", "arm_changed.xml", "disguised.xml", "arm_twin.xml", *heavier]
     groups = json.loads(cli("group", *names, "--json").stdout)["groups"]

@@ -18,7 +18,7 @@ from certify.formats.format import Reading, Settings
 from certify.formats.load import load
 from certify.formats.pairing import paired
 from certify.report.model import Undecided
-from certify.verdict.deciding import decide
+from certify.verdict.deciding import compare
 from certify.verdict.request import TOLERANCE, Request
 from certify.workers import WorkerDiedError, spread
 
@@ -116,7 +116,7 @@ def _classes(request: Request, settings: Settings, block: list[str]) -> Grouping
     for path in block:
         description, doubts = load(path, settings), []
         for first, members in zip(firsts, result.groups, strict=True):
-            report = decide(paired(first, description, settings), request)[0]
+            report = compare(paired(first, description, settings), request)
             if report:
                 members.append(path)
                 break
