@@ -3,6 +3,7 @@
 Each test plants one, under which the kernel accepts two robots that differ.
 """
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -123,3 +124,20 @@ def test_pairing_that_excuses_unread_content(edited, monkeypatch):
     monkeypatch.setattr(listing, "_can_state", lambda *_: False)
     other = edited("gripper.urdf", "</robot>", "<acme/></robot>")
     assert is_caught("gripper.urdf", other, "the unread acme was dropped")
+
+
+def with_tendon(edited, attributes=""):
+    """The wrist's motor pulls on a tendon that is the joint's own position."""
+    tendon = (
+        f'<tendon><fixed name="t" {attributes}><joint joint="wrist" coef="1"/></fixed></tendon>'
+    )
+    motor = re.compile(r'joint="wrist"(?=[^<]*gear="5")')
+    return edited("gripper.xml", motor, 'tendon="t"', "</mujoco>", f"{tendon}</mujoco>")
+
+
+def test_a_tendon_that_only_transmits_goes_with_the_actuators(edited, monkeypatch):
+    assert certify.check("gripper.urdf", with_tendon(edited))
+    sprung = with_tendon(edited, 'stiffness="3"')
+    assert certify.check("gripper.urdf", sprung).verdict == "different"
+    monkeypatch.setattr(efforts, "_exerts_force", lambda _: False)
+    assert is_caught("gripper.urdf", sprung, "the tendon 't' was dropped")

@@ -156,7 +156,8 @@ passing = options(
         "--fail-on",
         callback=words,
         metavar="KIND,...",
-        help="Exit 1 if one of these conventions changed: order, sign, zero, names, frame, any.",
+        help="Exit 1 if one of these conventions changed: order, sign, zero, names, frame, any."
+        " For review, also: removed.",
     ),
 )
 formatting = options(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from certify.core.gauge.apply import weights_of
 from certify.core.model.layers import Layer
 from certify.core.model.mechanism import Mechanism, Unsupported
-from certify.core.model.part import Ref
+from certify.core.model.part import Part, Ref
 from certify.core.model.parts import Actuator, Coordinate
 from certify.core.model.quantities import ENDLESS, Interval
 
@@ -49,7 +49,31 @@ def folded_into_joints(mechanism: Mechanism) -> Mechanism:
         effort = _capped(forces, link.joint)
         joint = replace(link.joint, effort=None if effort == _UNBOUNDED else effort)
         links[ref.number] = replace(link, joint=joint)
-    return replace(mechanism, links=tuple(links), actuators=(), unsupported=tuple(unsupported))
+    folded = replace(mechanism, links=tuple(links), actuators=(), unsupported=tuple(unsupported))
+    return _without_transmissions(folded)
+
+
+def _without_transmissions(mechanism: Mechanism) -> Mechanism:
+    """A fixed tendon that exerts nothing, and that nothing refers to, goes with the actuators."""
+    used = {ref for _, part in mechanism.all_parts() for ref in part.refs}
+    kept = [
+        Ref("tendon", number)
+        for number, tendon in enumerate(mechanism.tendons)
+        if Ref("tendon", number) in used or tendon.type != "fixed" or _exerts_force(tendon)
+    ]
+    new_refs = {old: Ref("tendon", number) for number, old in enumerate(kept)}
+
+    def renumbered(part: Part) -> Part:
+        refs = tuple(new_refs.get(ref, ref) for ref in part.refs)
+        return part.changed(refs=refs, turned=part.turned and renumbered(part.turned))
+
+    users = {kind: list(map(renumbered, mechanism.parts(kind))) for kind in ("equality", "sensor")}
+    return mechanism.with_parts({"tendon": [mechanism[ref] for ref in kept], **users})
+
+
+def _exerts_force(tendon: Coordinate) -> bool:
+    resistances = tendon.damping, *tendon.damping_polynomial, tendon.friction_loss, tendon.armature
+    return tendon.range is not None or tendon.has_spring or any(resistances)
 
 
 def _force(mechanism: Mechanism, actuator: Actuator) -> Interval:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 
 from certify.core.model.layers import Feature
-from certify.formats.account.catalogue import ALL_UNREAD
+from certify.formats.account.kinds import ALL_UNREAD
 from certify.formats.format import USD, Format
 
 #: Its words for content that is read now.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from certify.core.model.layers import Feature, Layer
 from certify.files import PathLike
-from certify.formats.account.catalogue import ALL_UNREAD, is_named
+from certify.formats.account.kinds import ALL_UNREAD, is_named
 
 if TYPE_CHECKING:
     from certify.formats.advice import Adviser

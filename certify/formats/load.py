@@ -9,7 +9,7 @@ from certify.core.model.unread import Unread
 from certify.errors import FileError
 from certify.files import PathLike
 from certify.formats import xml
-from certify.formats.account.catalogue import is_named
+from certify.formats.account.kinds import is_named
 from certify.formats.description import Description, Reader
 from certify.formats.disk import DISK, Disk
 from certify.formats.format import FORMATS, SDF, URDF, USD, Format, Settings, engine_and_file

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from certify.core.model.layers import Layer
 from certify.core.model.unread import Bearing, Effect
-
-#: The pattern that leaves out all unread content, and nothing that is read.
-ALL_UNREAD = "*"
 
 
 def foreign(dialect: str, *layers: Layer, has_direction: bool = False) -> Effect:
@@ -80,9 +76,3 @@ def _normal_word(word: str) -> str:
         return repr(float({"true": "1", "false": "0"}.get(word.lower(), word)) + 0.0)
     except ValueError:
         return word
-
-
-def is_named(kind: str, patterns: Iterable[str]) -> bool:
-    """Whether one of a user's patterns fits a kind of content, or one of the steps of its name."""
-    names = kind, *re.split("[/@]", kind), kind.partition(":")[0]
-    return any(fnmatchcase(name, pattern) for pattern in patterns for name in names)

@@ -95,9 +95,17 @@ def _of_parts(read: Description, after: Mechanism) -> Iterator[str]:
                 f"the {x} of {part.name!r} was changed" for x in _changes(part, twin, after)
             )
             continue
+        if kind == "tendon" and Feature.SERVOS in after.lacks and _is_inert(read, number):
+            continue
         is_scenery = kind == "geom" and not read.model.geom_bodyid[read.mechanism.geoms[number].id]
         if (Feature.SCENE if is_scenery else _GO_WITH.get(kind)) not in after.lacks:
             yield f"the {kind} {part.name!r} was dropped"
+
+
+def _is_inert(read: Description, tendon: int) -> bool:
+    """By MuJoCo's own model. An equality that uses it would show in MuJoCo's steps."""
+    fields = "limited stiffness stiffnesspoly damping dampingpoly frictionloss armature"
+    return not any(getattr(read.model, f"tendon_{x}")[tendon].any() for x in fields.split())
 
 
 def _changes(part: Part, twin: Part, after: Mechanism) -> Iterator[str]:
