@@ -1,6 +1,6 @@
 """Sync pairs of files by different authors, and let Pinocchio and MuJoCo judge the results.
 
-python tools/sync_pairs.py TABLE [--root FOLDER] [--both] [NAME...]
+python tools/sync_pairs.py TABLE [--root FOLDER] [--both] [--time] [NAME...]
 
 TABLE is as for `real_pairs.py`. B is synced to A, and with `--both` also A to B. Pairs with extra
 joints are listed, and not counted. It exits 1 if a result misses the four basic layers.
@@ -8,6 +8,7 @@ joints are listed, and not counted. It exits 1 if a result misses the four basic
 
 import argparse
 import json
+import subprocess
 import sys
 import tempfile
 import time
@@ -20,17 +21,17 @@ import certify
 BASIC = ("kinematics", "inertia", "limits", "passive")
 
 
-def timed(function, *arguments, **options):
-    start = time.process_time()
-    return function(*arguments, **options), time.process_time() - start
+def seconds(*arguments):
+    """How long a command takes, as a user waits for it."""
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "certify", *arguments], capture_output=True, check=False)
+    return time.perf_counter() - start
 
 
-def synced(a, b, folder):
+def synced(a, b, folder, is_timed):
     """One line on a pair, and whether it agrees on the basic layers and on all that B can state."""
-    certify.check(a, b, only=["kinematics"])  # So that neither timing pays for the imports.
-    before, check_seconds = timed(certify.check, a, b)
     out = folder / b.name
-    result, sync_seconds = timed(certify.sync, a, b, out)
+    result = certify.sync(a, b, out)
     unstatable = [left for left in result.left if "cannot state" in left.reason]
     differing = {
         difference.layer
@@ -41,10 +42,11 @@ def synced(a, b, folder):
     if result.report.verdict == "undecided":
         is_basic, is_whole = bool(certify.check(a, out, only=BASIC)), False
     changed = sum(line[:1] in "+-" for line in result.diff.splitlines()[2:])
-    words = [
-        f"{len(before.findings)} findings, {changed} diff lines, {result.report.verdict}",
-        f"{sync_seconds / check_seconds:.1f} times check's {check_seconds:.1f} s",
-    ]
+    words = [f"{changed} lines of diff, {result.report.verdict}"]
+    if is_timed:
+        of_check = seconds("check", a, b, "--no-certificate")
+        of_sync = seconds("sync", a, b, "-o", folder / f"timed{b.suffix}")
+        words.append(f"{of_sync / of_check:.1f} times check's {of_check:.1f} s")
     if certify.sync(a, out).diff:
         words.append("A SECOND SYNC CHANGES IT")
     if not any(result.extra_joints):
@@ -59,6 +61,7 @@ def main():
     parser.add_argument("names", nargs="*")
     parser.add_argument("--root", type=Path)
     parser.add_argument("--both", action="store_true")
+    parser.add_argument("--time", action="store_true", help="Also time both commands.")
     arguments = parser.parse_intermixed_args()
     root, outcomes = arguments.root or arguments.table.parent, []
     for name, pair in json.loads(arguments.table.read_text()).items():
@@ -67,7 +70,8 @@ def main():
         ways = [("a", "b"), ("b", "a")] if arguments.both else [("a", "b")]
         for source, target in ways:
             with tempfile.TemporaryDirectory() as folder:
-                line, outcome = synced(root / pair[source], root / pair[target], Path(folder))
+                files = root / pair[source], root / pair[target]
+                line, outcome = synced(*files, Path(folder), arguments.time)
             print(f"{name}, {source} into {target}: {line}", flush=True)
             if outcome:
                 outcomes.append(outcome)

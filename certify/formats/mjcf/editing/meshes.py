@@ -61,10 +61,11 @@ class Assets:
 
     def for_geom(self, geom: Geom, mesh: Mesh | None, link_from_body: Array) -> tuple[str, Array]:
         """The asset's name, and the geom's pose in its link. Without a file, the hull goes in."""
+        unread = {other.file for other in self.draft.mechanism.geoms}
+        if geom.type == UNREAD_MESH and geom.file not in unread:
+            raise UnwritableError("its mesh was not found. Give its package with --package")
         if mesh and (name := self._of_file(mesh)):
             return name, mesh.link_from_file
-        if geom.type == UNREAD_MESH:
-            raise UnwritableError("its mesh was not found")
         corners = spatial.apply(spatial.inverse(link_from_body), geom.mounts[0].vectors)
         asset = self._add(Path(mesh.name).stem if mesh else "hull", (1.0, 1.0, 1.0))
         asset.set("vertex", numerals.written(corners, _SINGLE))
