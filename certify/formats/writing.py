@@ -7,10 +7,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 from lxml import etree
 
-from certify.formats import xml
+from certify import numerals
 from certify.formats.xml import Element
 
 
@@ -21,7 +20,7 @@ def plain(number: float) -> float:
 
 
 def put(element: Element, name: str, numbers: Iterable[float] | float) -> None:
-    element.set(name, xml.text_of(np.ravel(np.asarray(numbers, dtype=float)).tolist()))
+    element.set(name, numerals.written(numbers))
 
 
 def descendant(owner: Element, path: str) -> Element:

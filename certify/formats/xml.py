@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import math
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -134,11 +133,6 @@ def number_fault(text: str) -> str | None:
                 return f"{word!r} has a decimal comma. Write {word.replace(',', '.')}."
             return f"{word!r} is not a number. Separate numbers with spaces."
     return None
-
-
-def text_of(numbers: Iterable[float]) -> str:
-    """Numbers at full precision, in their shortest form."""
-    return " ".join(repr(float(number) + 0.0).removesuffix(".0") for number in numbers)
 
 
 def serialise(root: Element) -> str:

@@ -11,6 +11,7 @@ from certify import spatial
 from certify.core.model.part import Mount
 from certify.formats.canonical import order
 from certify.formats.xml import Element
+from certify.numerals import CLEAN_DIGITS, written
 from certify.spatial import Array
 
 
@@ -20,17 +21,17 @@ def text_of(value: Any) -> str:
         return value
     numbers = np.ravel(np.asarray(value, dtype=float))
     noise = 1e-12 * max(np.abs(numbers).max(initial=0.0), 1.0)
-    return " ".join(f"{x:.12g}" if abs(x) > noise else "0" for x in numbers.tolist())
+    return written(np.where(np.abs(numbers) > noise, numbers, 0.0), CLEAN_DIGITS)
 
 
 def exactly(value: Any) -> str:
     """For masses and moments, which are small without being noise."""
-    return " ".join(f"{x + 0.0:.12g}" for x in np.ravel(value).tolist())
+    return written(value, CLEAN_DIGITS)
 
 
 def unrounded(value: Any) -> str:
     """For times that snap to steps, where the last digit can move a sample."""
-    return " ".join(repr(x + 0.0) for x in np.ravel(value).tolist())
+    return written(value)
 
 
 def add(parent: Element, tag: str, /, **attributes: Any) -> Element:
