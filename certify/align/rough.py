@@ -62,6 +62,9 @@ _MAX_FOLLOWED = 400
 #: Where more frames are promising, this many limbs of up to this many links choose among them.
 _SAMPLED, _SMALL_LIMB = 2, 20
 
+#: Two links have been tried often after this many times. Seats that earn this much more sit better.
+_OFTEN, _SITS_ALIKE = 2, 0.02
+
 #: A seat is not tried against one that sits this much worse than another with as large a limb.
 _SITS_WORSE = 0.2
 
@@ -126,6 +129,7 @@ class RoughSearch:
         self._colours = [np.array(shape.colours) for shape in self.shapes]
         self._seat_gains = likeness.SeatGains(problem, self.sketches)
         self._placings: dict[tuple[int, int, int], list[Placing]] = {}
+        self._earlier_gains: dict[tuple[int, ...], list[float]] = {}
         self._registrations: dict[tuple[int, int, int, bool], Registration] = {}
         self._proposed: dict[tuple[int, int, int], Array] = {}
         partners = problem.given.partners
@@ -186,9 +190,11 @@ class RoughSearch:
         problem, a, b = self.problem, seat_a.link, seat_b.link
         seating = Seating(problem.a.links[a], problem.b.links[b], above @ seat_a.pose, seat_b.pose)
         is_sure &= gain >= _SURE_SEAT or not seating.link_a.parent
+        depth = self._depth(a, b, is_sure)
+        if known := self._from_known_placings(a, b, seating, gain, depth):
+            return known
         frames, seat_gains = self._frames_with_gains(a, b, seating, gain)
         link_gains = likeness.of_links(problem, a, b, frames)
-        depth = self._depth(a, b, is_sure)
         limbs = self._limbs(a, b, frames, depth)
         promises = seat_gains + link_gains
         if limbs:
@@ -211,6 +217,35 @@ class RoughSearch:
         options = [Option(total, placing) for placing, total in totals.items()]
         return sorted(options, key=lambda option: -round(option.gain, 9))
 
+    def _from_known_placings(
+        self, a: int, b: int, seating: Seating, gain: float, depth: int
+    ) -> Branch:
+        """Two hinged bodies that were tried often get no new frames, unless they now sit better.
+
+        Their landmarks propose the same frames each time, whatever lies above them.
+        """
+        signs = self._signs(a, seating)
+        earlier = self._earlier_gains.setdefault((a, b, depth, *signs), [])
+        has_landmarks = seating.link_a.type == "hinge" and seating.link_a.inertia.mass
+        is_known = has_landmarks and len(earlier) >= _OFTEN and gain <= max(earlier) + _SITS_ALIKE
+        earlier.append(gain)
+        if not (is_known and seating.is_scalar):
+            return []
+        options = []
+        for placing in self._placings[a, b, depth]:
+            lean = placing.frame[:3, :3] @ seating.link_a.axis @ seating.link_b.axis
+            if (sign := -1 if lean < 0 else 1) in signs:
+                loss = self._range_loss(a, b, seating, placing.frame, sign)
+                options.append(Option(gain - loss + placing.gain, placing))
+        return sorted(options, key=lambda option: -round(option.gain, 9))
+
+    def _range_loss(self, a: int, b: int, seating: Seating, frame: Array, sign: int) -> float:
+        pins = self.problem.pinned_offsets(a, b, sign) if seating.is_scalar else []
+        if not pins or not seating.link_a.parent:  # The world's frame is too free to blame a range.
+            return 0.0
+        shift = seating.offset_of(frame, sign, pins[0]) - pins[0]
+        return likeness.range_loss(self.problem, a, b, shift)
+
     def _sampled_shortfall(self, frame: Array, limbs: _Limbs, is_sure: bool) -> Task[float]:
         """How much less than they promise a few small limbs earn. It tells frames apart cheaply."""
         small = np.flatnonzero(limbs.sizes.max(axis=1) <= _SMALL_LIMB)
@@ -231,12 +266,7 @@ class RoughSearch:
             pins = self.problem.pinned_offsets(a, b, sign) if seating.is_scalar else []
             for frame in self._frames(a, b, seating, sign, pins):
                 frames.append(frame)
-                gains.append(gain)
-                if (
-                    pins and seating.link_a.parent
-                ):  # The world's frame is too free to blame a range.
-                    shift = seating.offset_of(frame, sign, pins[0]) - pins[0]
-                    gains[-1] -= likeness.range_loss(self.problem, a, b, shift)
+                gains.append(gain - self._range_loss(a, b, seating, frame, sign))
         return np.array(frames), np.array(gains)
 
     def _depth(self, a: int, b: int, is_sure: bool) -> int:
