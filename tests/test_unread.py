@@ -181,6 +181,11 @@ def test_gazebos_contact_settings_are_compared_with_sdformats(edited, in_urdf, i
     assert certify.check(other, sdf).verdict == "different"
 
 
+def test_a_size_that_libsdformat_replaces_is_no_difference(edited):
+    plain = edited("crane.sdf", 'auto="true"', "", ">0.021<", ">0.5<", to="plain.sdf")
+    assert "size of 0" in certify.check(plain, edited(plain, ">0.5<", ">0<")).reason
+
+
 DRIVE, JOINT = "float drive:angular:physics:maxForce = 41", "float newton:friction = 0.16"
 ROOT, SCENE = 'def Xform "crane"\n{', 'def PhysicsScene "s" {\n%s\n}'
 GROUP = """def PhysicsCollisionGroup "g" {

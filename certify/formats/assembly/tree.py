@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from networkx.utils import UnionFind
-
 from certify.errors import FileError
 from certify.formats import xml
 from certify.formats.assembly.parts import Assembly, Connection, Rigid
@@ -65,6 +63,11 @@ def descent(
 def _joined(connections: list[Connection], cuts: Collection[str]) -> list[Connection]:
     """Those that the tree may use. One that yields is kept only if the tree needs it."""
     candidates = [joint for joint in connections if not joint.closes_loop]
+    if not any(joint.yields or joint.name in cuts for joint in candidates):
+        return candidates
+
+    from networkx.utils import UnionFind  # It is slow to import, and most files have no loop.
+
     groups, left_out = UnionFind(), set()
     for joint in sorted(candidates, key=lambda joint: (joint.name in cuts, joint.yields)):
         if groups[joint.parent] == groups[joint.child] and (joint.yields or joint.name in cuts):

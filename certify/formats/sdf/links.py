@@ -121,9 +121,10 @@ class Links:
         if element.prefix:
             shape.spellings["the shape"] = f"<{tag}>, which only Drake reads"
         if not all(shape.size):
-            effect, why = physical(Layer.CONTACT), "libsdformat takes its default for a size of 0"
-            where = Anchor("geom", name), shape.source
-            self.assembly.leftovers.append(remark(f"{tag}/size", "0", effect, *where, why))
+            effect = physical(Layer.CONTACT, bearing=Bearing.CHANGES)
+            why = "libsdformat takes its default for a size of 0"
+            where, text = (Anchor("geom", name), shape.source), " ".join(map(str, shape.size))
+            self.assembly.leftovers.append(remark(f"{tag}/size", text, effect, *where, why))
         return shape
 
     def _surface_reader(self, model: Model, link: Element) -> SurfaceReader:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 
 from certify import spatial
@@ -159,8 +159,8 @@ class Robot:
         """Each link with the joint that carries it, depth first from the root."""
         if not self.links:
             raise self.fault(self.root, "the robot has no <link>.")
-        graph, carriers = nx.DiGraph(), {}
-        graph.add_nodes_from(self.links)
+        children: dict[str, list[str]] = {name: [] for name in self.links}
+        carriers = {}
         for name, joint in self.joints.items():
             if joint.get("type") not in JOINT_TYPES:
                 choices = ", ".join(JOINT_TYPES)
@@ -174,20 +174,27 @@ class Robot:
                     joint, f"link {child!r} has two parents, which makes a cycle. A URDF is a tree."
                 )
             carriers[child] = joint
-            graph.add_edge(self.end(joint, "parent"), child)
-        if not nx.is_directed_acyclic_graph(graph):
-            cycle = [edge[1] for edge in nx.find_cycle(graph)]
+            children[self.end(joint, "parent")].append(child)
+        try:
+            TopologicalSorter(children).prepare()
+        except CycleError as error:
+            cycle = error.args[1][-2::-1]
             raise self.fault(
                 carriers[cycle[0]],
                 f"the links {', '.join(cycle[:8])} form a cycle. A URDF is a tree.",
-            )
+            ) from None
         first, *others = (name for name in self.links if name not in carriers)
         if others:
             raise self.fault(
                 self.links[others[0]], f"no joint connects link {others[0]!r} to {first!r}."
             )
-        if nx.dag_longest_path_length(graph) > xml.MAX_DEPTH:
+        depths, waiting = {}, [(first, 0)]
+        while waiting:
+            name, depth = waiting.pop()
+            depths[name] = depth
+            waiting += [(child, depth + 1) for child in reversed(children[name])]
+        if max(depths.values()) > xml.MAX_DEPTH:
             raise self.fault(
                 self.root, f"a chain of links is longer than the limit of {xml.MAX_DEPTH:,}."
             )
-        return [(carriers.get(name), name) for name in nx.dfs_preorder_nodes(graph, first)]
+        return [(carriers.get(name), name) for name in depths]
