@@ -23,6 +23,7 @@ from certify.core.kernel.comparison import Comparison
 from certify.core.kernel.obligations import Finding, audit
 from certify.core.model.invariants import first_differing
 from certify.core.model.layers import RANKED, Layer
+from certify.core.model.part import Ref
 
 #: How many pairings that look about equally right are each settled, and with how many links in all.
 _MAX_PAIRINGS, _MAX_LINKS = 8, 400
@@ -36,6 +37,9 @@ _RENAMED, _RENAMED_ANYWAY, _NAMES_ARE_KEPT = 0.25, 0.002, 0.4
 
 #: Faults that differ by less than this many edits are as few.
 _AS_FEW = 0.05
+
+#: Offsets that differ by this share of a joint's scale are other zeros.
+_OTHER_ZERO = 0.25
 
 #: How many sets of offsets that would mend a coupling are tried.
 _MAX_MENDS = 3
@@ -163,11 +167,16 @@ def _departures(best: Comparison, rival: Comparison, is_symmetry: bool) -> dict[
     """What another map has otherwise. Under a symmetry, either partner is right."""
     found = {}
     for a, entry in best.witness.links.items():
-        if best.a.links[a].is_scalar:
-            if entry.b != rival.witness.links[a].b and not is_symmetry:
+        rivals_entry = rival.witness.links[a]
+        if not best.a.links[a].is_scalar:
+            continue
+        if entry.b != rivals_entry.b:
+            if not is_symmetry:
                 found[a] = {"sign", "zero"}
-            elif entry.b == rival.witness.links[a].b and entry.sign != rival.witness.links[a].sign:
-                found[a] = {"sign"}
+        elif entry.sign != rivals_entry.sign:
+            found[a] = {"sign"}
+        elif abs(entry.offset - rivals_entry.offset) > _OTHER_ZERO * best.span(Ref("joint", a)):
+            found[a] = {"zero"}
     return found
 
 
@@ -210,9 +219,13 @@ def ranked(best: Nearest, layers: tuple[Layer, ...]) -> Nearest:
     new = {f.gap.layer for f in holding.failures if story.fault_of(f) not in known}
     length_of_best, length_of_holding = lengths([best, holding])
     later = [layer for layer in RANKED if layer in new and layer in layers]
+    contested = {}
+    if later and abs(length_of_holding - length_of_best) < story.CLOSE:
+        contested = _departures(best.pair, holding.pair, is_symmetry=False)
     if not later or length_of_holding < length_of_best + _AS_FEW:
-        return replace(holding, rivals=best.rivals)
-    return replace(best, charged_to={x: later[0] for x in order if x in best.failing_layers})
+        return replace(holding, rivals=best.rivals, contested=contested)
+    charged_to = {layer: later[0] for layer in order if layer in best.failing_layers}
+    return replace(best, contested=best.contested | contested, charged_to=charged_to)
 
 
 def _holding(problem: Problem, layers: tuple[Layer, ...], near: Witness) -> Witness | None:

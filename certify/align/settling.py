@@ -89,8 +89,12 @@ def settled(candidates: Candidates) -> Settled:
     prices = story.prices_for(solution.changes(), joints)
     if prices != story.KEPT:
         solution = _Solution(options, prices)
-    length = solution.length + sum(link.fixed_edits for link in candidates.links)
-    return Settled(solution.witness(), length, prices, solution.contested())
+    fixed_edits = sum(link.fixed_edits for link in candidates.links)
+    freely = _Solution(options, story.SCRAMBLED)
+    if freely.length + fixed_edits < story.CLOSE <= solution.length:
+        # No fault is worth telling where conventions alone might carry A onto B.
+        return Settled(freely.witness(), freely.length + fixed_edits, prices, {})
+    return Settled(solution.witness(), solution.length + fixed_edits, prices, solution.contested())
 
 
 def _options_of(candidates: Candidates, link: Counterparts, above: _Options | None) -> _Options:

@@ -9,7 +9,6 @@ from certify.align import given
 from certify.align.match import match
 from certify.align.problem import Problem
 from certify.core.alignment import Alignment, joints_of
-from certify.core.kernel.comparison import Comparison
 from certify.core.kernel.judge import judge
 from certify.core.model.layers import LAYERS
 from certify.errors import CertifyError
@@ -26,14 +25,6 @@ from certify.verdict.request import Request
 def compare(loaded: Loaded, request: Request, alignment: Alignment | None = None) -> Report:
     """The verdict, with its `alignment`. Giving an alignment spares the search."""
     return _verdict(_judged(loaded, request, alignment))
-
-
-def decide(
-    loaded: Loaded, request: Request, alignment: Alignment | None = None
-) -> tuple[Report, Comparison]:
-    """The verdict, and what the kernel judged. Prefer `compare` and `report.alignment.pair`."""
-    case = _judged(loaded, request, alignment)
-    return _verdict(case), case.pair
 
 
 def problem_of(loaded: Loaded, request: Request) -> Problem:
