@@ -153,6 +153,10 @@ def isaac(key, value):
     return changed(walking.isaac_lab(), key, value)
 
 
+def history(term):
+    return {"term": "History", "length": 1000, "terms": [term]}
+
+
 def test_isaac_labs_options(dog):
     kept = isaac("actions|legs|joint_names", [".*_calf_joint", ".*_hip_joint", ".*_thigh_joint"])
     assert read(dog, kept).driven == tuple(ISAAC)
@@ -256,6 +260,7 @@ def test_the_line_that_a_refusal_prints_supplies_the_term(dog):
             ],
             "its order could be",
         ),
+        ([walking.LAYOUT | {"observation": [history(history({"term": "Gravity"}))]}], "at most"),
         ([], "--config"),
     ],
 )

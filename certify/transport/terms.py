@@ -24,6 +24,9 @@ Scale = float | Sequence[float]
 #: One lower and upper bound for all of a term's entries, or one pair for each.
 Clip = Sequence[float] | Sequence[Sequence[float]]
 
+#: Histories within histories multiply.
+_MOST_STRETCHES = 100_000
+
 
 @dataclass(frozen=True)
 class Term:
@@ -272,9 +275,17 @@ class History(Term):
     def __post_init__(self) -> None:
         if self.ages is not None and len(self.ages) != self.length:
             raise CertifyError(f"A History of length {self.length} needs as many ages.")
+        if _stretches(self) > _MOST_STRETCHES:
+            raise CertifyError(f"A History may repeat at most {_MOST_STRETCHES:,} terms in all.")
 
     def layout(self, source: Source, action: Layout | None) -> Layout:
         return joined([*self.terms] * self.length, source, action)
+
+
+def _stretches(term: Term) -> int:
+    if not isinstance(term, History | Reference):
+        return 1
+    return sum(map(_stretches, term.terms)) * (term.length if isinstance(term, History) else 1)
 
 
 @dataclass(frozen=True)

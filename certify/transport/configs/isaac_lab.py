@@ -111,7 +111,7 @@ class Actions:
             return
         offsets = dict.fromkeys(joints, 0.0) | context.table(_unbatched(entry["offset"]), joints)
         for name, offset in offsets.items():
-            if offset != (self.pose[name] if is_position else 0.0):
+            if not math.isclose(offset, self.pose[name] if is_position else 0.0, abs_tol=1e-9):
                 self.offset[name] = offset
 
     def layout(self, joints: tuple[str, ...]) -> PolicyLayout:

@@ -138,7 +138,7 @@ def _term(entry: Entry) -> Term:
     try:
         return TERMS[name](**arguments)
     except CertifyError as error:
-        raise entry.fault(f"is not complete. {error}") from error
+        raise entry.fault(f"cannot be used. {error}") from error
 
 
 def _frozen(value: Any) -> Any:

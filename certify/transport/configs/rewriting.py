@@ -34,6 +34,11 @@ class Move:
     policy: str
     robot_b: Context
 
+    @property
+    def pose(self) -> list[float]:
+        """The default pose on B, in the new policy's order."""
+        return [self.b.default_pose[name] for name in self.b.joints]
+
     def mover(self, names: Sequence[str] | None = None) -> Mover:
         return Mover(self.source, self.a.joints if names is None else names)
 
@@ -46,6 +51,8 @@ def rewritten(documents: Sequence[Entry], move: Move) -> dict[str, str] | None:
     chosen = [document for document in documents if kind_of(document) in _WRITERS]
     if not chosen:
         return {}
+    if any(document["observation"] or document["action"] for document in documents):
+        return None  # A layout of the user's has replaced their terms.
     try:
         moved = [replace(x, value=_WRITERS[kind_of(x)](x, move, chosen)) for x in chosen]
         context = replace(move.robot_b, stated_order=move.b.joints)
@@ -145,14 +152,15 @@ def _motors(motors: list[int], move: Move) -> list[int]:
 
 
 def _deploy(document: Entry, move: Move, _all: Sequence[Entry]) -> Json:
-    table, mover, joints = copy.deepcopy(document.value), move.mover(), move.b.joints
+    table, joints = copy.deepcopy(document.value), move.b.joints
     table["joint_ids_map"] = _motors(table["joint_ids_map"], move)
     for key in ("stiffness", "damping"):
         table[key] += [0.0] * (max(table["joint_ids_map"]) + 1 - len(table[key]))
         for name, motor in zip(joints, table["joint_ids_map"], strict=True):
             table[key][motor] = getattr(move.b, key)[name]
-    table["default_joint_pos"] = mover.positions(table["default_joint_pos"])
-    for (kind, entry), term in zip(table["actions"].items(), move.a.action, strict=False):
+    table["default_joint_pos"] = move.pose
+    actions = {kind: entry for kind, entry in table["actions"].items() if entry is not None}
+    for (kind, entry), term in zip(actions.items(), move.a.action, strict=False):
         assert isinstance(term, JointTerm)
         driven = move.mover(term.joints)
         _move_action(entry, driven, kind == "JointPositionAction")
@@ -180,7 +188,7 @@ def _rl_gym(document: Entry, move: Move, _all: Sequence[Entry]) -> Json:
         _change(table, key, mover.plain, len(mover.names_a))
     if not move.source.is_self_map:
         _change(table, "leg_joint2motor_idx", mover.plain, len(mover.names_a))
-    table["default_angles"] = mover.positions(table["default_angles"])
+    table["default_angles"] = move.pose
     table["num_obs"] += 3 * (len(mover.names_b) - table["num_actions"])
     table["num_actions"] = len(mover.names_b)
     for key, path in (("policy_path", move.policy), ("xml_path", move.robot_b.label)):
@@ -213,7 +221,7 @@ def _rl_sar(document: Entry, move: Move, documents: Sequence[Entry]) -> Json:
         if settings[key]:
             table[key] = settings[key].value
             _change(table, key, mover.plain, count)
-    table["default_dof_pos"] = mover.positions(settings["default_dof_pos"].value)
+    table["default_dof_pos"] = move.pose
     if move.b.action_clip:
         lower, upper = zip(*(move.b.action_clip[name] for name in mover.names_b), strict=True)
         table["clip_actions_lower"], table["clip_actions_upper"] = list(lower), list(upper)
@@ -242,7 +250,7 @@ def _descriptors(document: Entry, move: Move, _all: Sequence[Entry]) -> Json:
     for entry in table["observations"]["policy"]:
         scales = _scales_on_b(entry["name"], move.b)
         entry["shape"] = [len(scales)]
-        if isinstance(entry["overloads"].get("scale"), list):
+        if isinstance((entry.get("overloads") or {}).get("scale"), list):
             entry["overloads"]["scale"] = scales
         if entry.get("joint_names"):
             seen = move.mover(entry["joint_names"])
