@@ -25,7 +25,7 @@ from certify.transport.policy_layout import PolicyLayout
 #: A file, or a layout that is already parsed.
 Config = PathLike | Json
 
-_MJLAB_ENVIRONMENT, _LAYOUT = "mjlab's env.yaml", "a layout of certify's"
+_MJLAB_ENVIRONMENT, LAYOUT = "mjlab's env.yaml", "a layout of certify's"
 _KINDS = {
     descriptors.NAME: descriptors.fits,
     _MJLAB_ENVIRONMENT: mjlab.is_environment,
@@ -33,7 +33,7 @@ _KINDS = {
     unitree_deploy.NAME: unitree_deploy.fits,
     rl_gym.NAME: rl_gym.fits,
     rl_sar.NAME: rl_sar.fits,
-    _LAYOUT: layout_file.fits,
+    LAYOUT: layout_file.fits,
 }
 
 
@@ -62,7 +62,7 @@ def read_layout(
     by_kind: dict[str, list[Entry]] = {}
     for document in configs:
         by_kind.setdefault(kind_of(document), []).append(document)
-    overlays = by_kind.pop(_LAYOUT, [])
+    overlays = by_kind.pop(LAYOUT, [])
     context = replace(context, notes=[])
     for document in overlays:
         context = layout_file.stated_in(document, context)
