@@ -143,6 +143,13 @@ def test_a_keyframes_controls_do_not_stop_a_motor_from_being_supplied(edited):
     assert run(robot).speed > 0.2
 
 
+@pytest.mark.parametrize("rule", ["auto", "true"])
+def test_a_visual_shape_keeps_its_mass(edited, rule):
+    compiler = f'<compiler inertiafromgeom="{rule}"'
+    robot = edited("dog.xml", 'mass="4"', 'mass="4" contype="0"', "<compiler", compiler)
+    assert walker(robot).model.body("trunk").mass == pytest.approx([4])
+
+
 def test_a_urdf_walks():
     links = ['<link name="trunk">' + _URDF_MASS.format(4, 0.05) + "</link>"]
     for leg, x, y in (("FR", 1, -1), ("FL", 1, 1), ("RR", -1, -1), ("RL", -1, 1)):

@@ -95,7 +95,7 @@ def _version(path: PathLike) -> tuple[int, int] | None:
     return (os.stat(path).st_ctime_ns, os.stat(path).st_size) if os.path.isfile(path) else None
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _robot(path: Path, _of_version: object) -> tuple[Description, Stage]:
     description = load_floating(path)
     return description, staged(description)

@@ -27,7 +27,7 @@ _EVERYTHING = 0x7FFFFFFF
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """A model that can be run. Its bodies keep their numbers.
+    """A model that can be run. It has no visuals, and its bodies keep their numbers.
 
     Attributes:
         supplied: What was added, in words.
@@ -63,6 +63,8 @@ def staged(description: Description, frees_base: bool = True) -> Stage:
         _keep_links_apart(spec, model)
         supplied.append("no collisions between the robot's own links")
     _add_motors(spec, description)
+    # Each run copies the model, and textures can be a thousand times the size of its physics.
+    spec.compiler.discardvisual = True
     completed = specs.compiled(spec, description.path)
     unread = [geom for geom in description.mechanism.geoms if geom.type == UNREAD_MESH]
     if unread:
