@@ -52,7 +52,7 @@ _XML = {
         "a name": ["/sdf/model/@name | //collision/@name | //joint/@name"],
         "the format's version, which is tried by the other hunter": ["/sdf/@version"],
         _UNUSED: [
-            "//frame[not(@name = //@relative_to or @name = //@attached_to)]",
+            "//frame[is-unused(string(@name))]",
             "//joint[@type='fixed']/*[self::pose or self::axis]",
             "//joint[@type='ball']/axis",
             "//dynamics[not(spring_stiffness != 0)]/spring_reference",
@@ -97,7 +97,18 @@ def _is_bare(context, name):
     )
 
 
-_FUNCTIONS = {(None, "is-bare"): _is_bare}
+def _is_unused(context, name):
+    """Whether nothing but other such frames refers to an SDFormat frame."""
+    root = context.context_node.getroottree()
+    users = "//*[@relative_to = $name or @attached_to = $name or @expressed_in = $name]"
+    for user in root.xpath(f"{users} | //parent[. = $name] | //child[. = $name]", name=name):
+        frames = user.xpath("ancestor-or-self::frame")
+        if not (frames and _is_unused(context, frames[0].get("name"))):
+            return False
+    return True
+
+
+_FUNCTIONS = {(None, "is-bare"): _is_bare, (None, "is-unused"): _is_unused}
 
 
 def in_xml(root, format_):
