@@ -131,7 +131,8 @@ class Candidates:
         """The parent's frames for one of a child's, with its offset as pinned or as stated."""
         for sign in child.signs(child.leans(frame[None])[0]):
             offsets = list(dict.fromkeys(reversed(child.plain_offsets(sign))))
-            if child.type == "slide":  # Let it take up the shift along its axis.
+            if child.type == "slide" or (child.is_scalar and not child.is_pinned):
+                # Let the joint take up what it can, so that the parent stays about where it was.
                 above = self.pairing.frames[child.link_a.parent][0]
                 offsets.insert(0, child.seating(above).offset_of(frame, sign))
             for offset in offsets:
@@ -144,6 +145,9 @@ class Candidates:
         guesses = np.array(self.pairing.frames[link.a])
         signs = np.where(link.leans(guesses) < 0, -1, 1)
         found = [frames]
+        if link.a == 0:  # A frame from a child may be right but for the floor's height.
+            levelled = map(self._registration(link, 1).levelled, frames[: 2 * _HANDED_UP])
+            found += [shifted[:1] for shifted in levelled]
         for sign in dict.fromkeys(signs.tolist()):
             registration = self._registration(link, sign)
             aligned = _aligned(link, guesses[signs == sign][:_PROPOSED])

@@ -89,6 +89,10 @@ class Counterparts:
         """The joint's scale: one radian, or a length."""
         return self.problem.offset_slack(self.a) / self.problem.tolerance
 
+    @property
+    def is_pinned(self) -> bool:
+        return bool(self._pins[1])
+
     def seating(self, above: Array) -> Seating:
         pose_a = above @ self.link_a.parent_from_link
         return Seating(self.link_a, self.link_b, pose_a, self.link_b.parent_from_link)
@@ -236,7 +240,7 @@ class Counterparts:
             distances = self._relative(spatial.norms(shifts))
             if self.type == "ball":
                 edits = self._placement_edits(0 * chords, distances)
-                if self._pins[1]:
+                if self.is_pinned:
                     edits += self._pin_edits(chords)
             else:
                 edits = self._placement_edits(chords, distances)

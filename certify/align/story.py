@@ -29,8 +29,8 @@ SECOND_GAP = 0.3
 #: The size of its gap adds at most the second number.
 PIN, PIN_BY_SIZE = 0.7, 0.25
 
-#: A joint of A and one of B that are left without a partner.
-EXTRA_JOINTS = 2.0
+#: A joint of A and one of B without a partner are two large edits: more than one turned axis.
+EXTRA_JOINTS = 4.0
 
 #: An inertia that is worked out from the link's colliders counts for this share: it repeats them.
 DERIVED = 0.4
