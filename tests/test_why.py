@@ -83,6 +83,16 @@ def test_workers_give_the_same_answer(edited):
     assert why("b.xml", jobs=2).to_json() == why("b.xml").to_json()
 
 
+@pytest.mark.slow
+def test_dask_gives_the_same_answer(edited):
+    distributed = pytest.importorskip("distributed")
+    edited("dog.xml", STIFF_LEG, *HARMLESS, to="b.xml")
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster:
+        answer = why("b.xml", scheduler=cluster.scheduler_address)
+    assert answer.to_json() == why("b.xml").to_json()
+
+
 def test_a_policy_that_fails_on_a_is_not_blamed_on_b(cli, edited):
     edited("dog.xml", STIFF_LEG, to="b.xml")
     save("layout.json", LAYOUT | {"stiffness": 0.5})
@@ -109,7 +119,7 @@ def slower_clock():
         ({"period": 0.2}, "control period", []),
         (LAYOUT | {"observation": swapped_terms()}, "order of terms", []),
         (LAYOUT | {"observation": slower_clock()}, "observation period", ["GaitClock"]),
-        (LAYOUT | {"joints": JOINTS[3:] + JOINTS[:3]}, "order of joints", []),
+        ({"joints": JOINTS[3:] + JOINTS[:3]}, "order of joints", []),
     ],
 )
 def test_a_deployments_configuration_is_a_suspect(change, quantity, parts):
@@ -118,6 +128,16 @@ def test_a_deployments_configuration_is_a_suspect(change, quantity, parts):
     assert first(answer) == ("configuration", quantity, parts) and answer.sync is None
     assert {x.quantity for x in answer.configuration} == {quantity, "servo damping"}
     assert answer.by_position.mean == pytest.approx(answer.on_b.mean, abs=1e-6)
+
+
+def test_two_files_of_a_framework_are_compared():
+    training = save("training.yaml", walking.rl_gym())
+    deployed = save("deployed.yaml", walking.rl_gym() | {"control_decimation": 6})
+    walking.write_linear("still.onnx", walking.gentle(47))
+    choices = {"command": (0, 0, 0), "seconds": 0.5, "jobs": 1}
+    answer = certify.why("dog.xml", "dog.xml", "still.onnx", training, config_b=deployed, **choices)
+    (suspect,) = answer.configuration
+    assert (suspect.quantity, suspect.pieces[0].b) == ("control period", ("0.024", "deployed.yaml"))
 
 
 def test_a_configuration_in_other_conventions_is_compared_under_the_map(edited):

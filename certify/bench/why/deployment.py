@@ -21,7 +21,7 @@ from certify.numerals import shown
 from certify.report.wording import some
 from certify.transport.configs import layout_file
 from certify.transport.configs.context import Context
-from certify.transport.configs.reading import Config, documents_of
+from certify.transport.configs.reading import LAYOUT, Config, documents_of, kind_of
 from certify.transport.orders import joint_order
 from certify.transport.policy_layout import MAGNITUDES, POSES, RANGES, PolicyLayout
 from certify.transport.simulation.actions import targets_of
@@ -48,14 +48,27 @@ _UNSTATED = "not stated"
 def deployed(made: Trained, configs: Sequence[Config], checked: Checked) -> PolicyLayout:
     """The deployment's layout, in B's names. Layouts that state only some values amend A's."""
     documents = documents_of(configs)
-    if not all(layout_file.fits(x) and not x["observation"] for x in documents):
+    if not all(kind_of(x) == LAYOUT and not x["observation"] for x in documents):
         return trained(made.policy, configs, checked.b).layout
     layout = _renamed(made.layout, {joint.a: joint for joint in checked.alignment.joints})
-    context = Context.of(checked.b)
+    layout, context = _with_open_orders(layout), Context.of(checked.b)
     for document in documents:
         context = layout_file.stated_in(document, context)
+        if document["joints"]:
+            layout = replace(layout, joints=context.stated_order or layout.joints)
         layout = layout_file.laid_over(layout, document, context)
     return runnable(layout, checked.b)
+
+
+def _with_open_orders(layout: PolicyLayout) -> PolicyLayout:
+    """Terms that have the layout's own order follow it again, should that be amended."""
+
+    def change(term: Term) -> Term:
+        if isinstance(term, JointTerm) and term.joints == layout.joints:
+            return replace(term, joints=None)
+        return term
+
+    return layout.with_terms(change)
 
 
 def _renamed(layout: PolicyLayout, joints: Mapping[str, JointMap]) -> PolicyLayout:

@@ -26,7 +26,9 @@ Trial = Callable[[int], Outcome]
 
 
 class _Job(NamedTuple):
-    key: Hashable
+    """A worker gets the number of the trial's key, which may hold much else."""
+
+    number: int
     seed: int
     trial: Trial
 
@@ -61,8 +63,9 @@ class Runs:
         self, seed: int, jobs: int | None, scheduler: str | None, progress: Progress | None
     ) -> None:
         self.seed, self.expected, self._progress = seed, 0, progress
-        self._outcomes: dict[tuple[Hashable, int], Outcome] = {}
-        self._trials: dict[Hashable, Trial] = {}
+        self._outcomes: dict[tuple[int, int], Outcome] = {}
+        self._numbers: dict[Hashable, int] = {}
+        self._trials: dict[int, Trial] = {}
         self._queue = _Queue()
         self._start_pool = partial(spread, _perform, self._queue, jobs, scheduler)
         self._finished: Iterator[tuple[_Job, Outcome | WorkerDiedError]] = self._start_pool()
@@ -78,17 +81,23 @@ class Runs:
     ) -> dict[Hashable, list[Outcome]]:
         """A key stands for one trial throughout, which is made only if some start is yet to run."""
         seeds = range(self.seed, self.seed + starts)
-        missing = [(key, x) for key in makers for x in seeds if (key, x) not in self._outcomes]
-        self._queue.waiting.extend(partial(self._job, key, x, makers[key]) for key, x in missing)
+        numbers = {key: self._numbers.setdefault(key, len(self._numbers)) for key in makers}
+        missing = [
+            partial(self._job, number, seed, makers[key])
+            for key, number in numbers.items()
+            for seed in seeds
+            if (number, seed) not in self._outcomes
+        ]
+        self._queue.waiting.extend(missing)
         total = max(self.expected, len(self) + len(missing))
         for _ in missing:
             job, outcome = self._next()
             if isinstance(outcome, WorkerDiedError):
                 raise CertifyError(f"A run could not be finished: {outcome}.")
-            self._outcomes[job.key, job.seed] = outcome
+            self._outcomes[job.number, job.seed] = outcome
             if self._progress:
                 self._progress(len(self), total)
-        return {key: [self._outcomes[key, seed] for seed in seeds] for key in makers}
+        return {key: [self._outcomes[n, seed] for seed in seeds] for key, n in numbers.items()}
 
     def _next(self) -> tuple[_Job, Outcome | WorkerDiedError]:
         """An error ends the pool. A caller that goes on gets a new one."""
@@ -99,8 +108,8 @@ class Runs:
             self._finished = self._start_pool()
             raise
 
-    def _job(self, key: Hashable, seed: int, make: Callable[[], Trial]) -> _Job:
-        self._trials[key] = self._trials.pop(key, None) or make()
+    def _job(self, number: int, seed: int, make: Callable[[], Trial]) -> _Job:
+        self._trials[number] = self._trials.pop(number, None) or make()
         if len(self._trials) > _KEPT_TRIALS:
             del self._trials[next(iter(self._trials))]
-        return _Job(key, seed, self._trials[key])
+        return _Job(number, seed, self._trials[number])

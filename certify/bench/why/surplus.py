@@ -17,6 +17,7 @@ from certify.core.alignment import View
 from certify.core.model.layers import Feature, Layer
 from certify.formats.pairing import Loaded
 from certify.report.model import Report
+from certify.transport.simulation import parts
 
 #: In kg m^2 or kg. No robot's forces move so much in a run. Unlike a weld, it keeps every number
 #: of the model, and unlike an equality it does not give way.
@@ -95,8 +96,9 @@ def _reset_contacts(model: mujoco.MjModel) -> None:
         getattr(model, f"geom_{name}")[:] = getattr(plain, f"geom_{name}")[0]
     collides = (model.geom_contype | model.geom_conaffinity) != 0
     collides[model.pair_geom1] = collides[model.pair_geom2] = True
+    on_robot = model.body_rootid[model.geom_bodyid] == parts.base_body(model)
     model.geom_contype[:] = collides
-    model.geom_conaffinity[:] = collides & (model.geom_bodyid == 0)
+    model.geom_conaffinity[:] = collides & ~on_robot
     for name in ("contype", "conaffinity"):
         by_body = getattr(model, f"body_{name}")
         by_body[:] = 0

@@ -20,7 +20,6 @@ from certify.bench.why.markers import Markers, markers_of
 from certify.bench.why.runs import Outcome
 from certify.bench.why.surplus import freeze, unstated
 from certify.bench.why.swings import Swing, other_actuators, swings_of
-from certify.bench.why.walks import servos_of
 from certify.core.model.layers import Feature
 from certify.errors import CertifyError
 from certify.formats.compiled import versions
@@ -28,7 +27,7 @@ from certify.formats.description import quiet_mujoco
 from certify.spatial import Array
 from certify.transport.policy_layout import PolicyLayout
 from certify.transport.simulation import parts, servos, starts
-from certify.transport.simulation.servos import Drive
+from certify.transport.simulation.servos import Drive, servos_in
 from certify.transport.simulation.stage import SUPPLIED, Stage
 from certify.transport.simulation.view import View
 
@@ -245,7 +244,7 @@ class Sweeping:
 
     def _drives(self, model: mujoco.MjModel, view: View, phase: Phase) -> dict[str, Drive]:
         """A servo of the file's is used if A has one there too. Extra joints hold their place."""
-        has_servo, joints = servos_of(model), parts.scalar_joints(model)
+        has_servo, joints = servos_in(model), parts.scalar_joints(model)
         drives = {name: Drive(rest) for name, rest in view.held.items() if name in joints}
         for name, swing in self._swings.joints.items():
             if (joint := view.joints.get(name)) is None:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from certify.bench.why.walks import servos_of
 from certify.core.model.part import Ref
 from certify.formats.compiled import versions
 from certify.formats.description import Description
 from certify.transport.simulation import parts
+from certify.transport.simulation.servos import servos_in
 from certify.transport.simulation.stage import SUPPLIED
 
 #: A joint swings this part of the way to each limit, and at most so many radians or metres.
@@ -57,7 +57,7 @@ class Swings:
 def swings_of(model: mujoco.MjModel, description: Description, has_actuators: bool) -> Swings:
     """`model` is the staged one. With `has_actuators`, joints that have none stay passive."""
     pose, data = _rest_pose(model), mujoco.MjData(model)
-    numbers, servos = parts.scalar_joints(model), servos_of(model)
+    numbers, servos = parts.scalar_joints(model), servos_in(model)
     for name, position in pose.items():
         data.qpos[model.jnt_qposadr[numbers[name]]] = position
     mujoco.mj_kinematics(model, data)
@@ -73,7 +73,7 @@ def swings_of(model: mujoco.MjModel, description: Description, has_actuators: bo
             rest + min(most, _REACH * (high - rest)),
         )
         if name in servos:
-            gains = [(servos[name].stiffness, servos[name].damping)] * 2
+            gains = [servos[name]] * 2
         else:
             gains = [_gains(model, data, number, stands) for stands in (False, True)]
         joints[name] = Swing(rest, lower, upper, name in servos, *gains)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-import mujoco
-
 from certify.bench.walking import Trained
 from certify.bench.why.deployment import Deployment
 from certify.bench.why.experiment import Kind, view_of
@@ -15,8 +13,6 @@ from certify.errors import CertifyError
 from certify.transport.orders import joint_order
 from certify.transport.policy_layout import PolicyLayout
 from certify.transport.sides import is_moved
-from certify.transport.simulation import parts
-from certify.transport.simulation.servos import Affine, affine_of
 from certify.transport.simulation.view import View
 from certify.transport.simulation.walk import Task
 from certify.transport.simulation.walker import Walker
@@ -40,16 +36,6 @@ class WalkTrial:
         return Outcome(walk.score, walk.fall)
 
 
-def servos_of(model: mujoco.MjModel) -> dict[str, Affine]:
-    """The position servo of each joint that has one."""
-    servos = {}
-    for joint, actuators in parts.actuators_by_joint(model).items():
-        laws = [affine_of(model, number) for number in actuators if parts.is_plain(model, number)]
-        if stiff := [law for law in laws if law.gain and law.stiffness > 0]:
-            servos[joint] = max(stiff, key=lambda law: law.stiffness)
-    return servos
-
-
 class Walking:
     """`layout_b` is the deployment's layout in B's names, if there is one."""
 
@@ -65,7 +51,6 @@ class Walking:
     ) -> None:
         self._checked, self._made, self.task = checked, made, task
         self._deployment, self._layout_b = deployment, layout_b
-        self._servos_of_a = servos_of(checked.a.model)
         self._notes = dict.fromkeys(made.notes)
         forward, sideways, yaw = task.command
         self.unit = "m" if forward or sideways else "rad" if yaw else "s"
@@ -89,8 +74,9 @@ class Walking:
         true_view = view_of(self._checked, variant)
         if self._layout_b is not None:
             view = View.by_name(list(self._layout_b.default_pose))
-            servos = {x.b: self._servos_of_a.get(x.a) for x in true_view.joints.values()}
-            return self._trial(variant, self._layout_b, view, view, servos)
+            of_a = self._made.layout.file_servos
+            servos = {x.b: of_a[x.a] for x in true_view.joints.values() if x.a in of_a}
+            return self._trial(variant, replace(self._layout_b, file_servos=servos), view, view)
         sides = self._checked.a, self._checked.b
         view = View.by_position(*(joint_order(side.mechanism, "file") for side in sides))
         if view.joints == true_view.joints and not is_moved(true_view.root_b_from_a):
@@ -98,41 +84,11 @@ class Walking:
         return self._trial(variant, self._made.layout, view, true_view)
 
     def _trial(
-        self,
-        variant: Variant,
-        layout: PolicyLayout,
-        view: View,
-        true_view: View,
-        servos_of_a: dict[str, Affine | None] | None = None,
+        self, variant: Variant, layout: PolicyLayout, view: View, true_view: View
     ) -> WalkTrial:
         stage = variant.staged(frees_base=True)
-        layout = self._with_gains(layout, view, stage.model, servos_of_a or {**self._servos_of_a})
         walker = Walker(stage, self._made.policy.absolute(), layout, view, true_view)
         variant.strip(walker.model)
         if not variant.is_hybrid:
             self._notes |= dict.fromkeys(f"{variant.side} was given {x}" for x in walker.supplied)
         return WalkTrial(walker, self.task, variant.is_hybrid)
-
-    def _with_gains(
-        self,
-        layout: PolicyLayout,
-        view: View,
-        model: mujoco.MjModel,
-        servos_of_a: dict[str, Affine | None],
-    ) -> PolicyLayout:
-        """Where neither the configuration nor this robot has gains, those of A's file are used."""
-        has_servo = servos_of(model)
-        lent = {
-            name: servo
-            for name, joint in view.joints.items()
-            if (servo := servos_of_a.get(name)) and joint.b not in has_servo
-        }
-        stiffness = {name: servo.stiffness for name, servo in lent.items()}
-        damping = {name: servo.damping for name, servo in lent.items()}
-        if lent.keys() & set(layout.driven) - layout.stiffness.keys():
-            self._notes["where B has no servos, it was given A's gains"] = None
-        return replace(
-            layout,
-            stiffness={**stiffness, **layout.stiffness},
-            damping={**damping, **layout.damping},
-        )

@@ -28,7 +28,10 @@ def headline(answer: Why) -> tuple[str, str]:
     if answer.verdict == "fails on A":
         return "FAILS ON A", "so the fault is in the layout or the configuration, and not in B"
     if answer.verdict == "explained":
-        return "CAUSE", " with ".join(x.title for x in answer.causes[0].differences)
+        first = answer.causes[0]
+        is_minor = answer.unexplained and answer.unexplained.value > first.share
+        titles = " with ".join(involved.title for involved in first.differences)
+        return "PART OF THE CAUSE" if is_minor else "CAUSE", titles
     if answer.verdict == "unexplained":
         return "UNEXPLAINED", "B acts unlike A, and no one difference accounts for that"
     within = f"a gap of {score(answer, abs(answer.gap))} is within the noise"
@@ -79,9 +82,9 @@ def scores(answer: Why) -> Iterator[Entry]:
 
 def size(answer: Why, cause: Cause) -> str:
     """Its share with the interval, and in the standard motion its millimetres."""
-    text, (low, high) = percent(cause.share), cause.interval
+    text = percent(cause.share)
     if len(answer.on_a.outcomes) > 1:
-        text += f" ({round(100 * low)} to {round(100 * high)})"
+        text += f" ± {percent(cause.interval[1] - cause.share)}"
     if answer.kind == "motion" and cause.on_a is not None:
         return f"{score(answer, cause.on_a)}, {text}"
     return text
