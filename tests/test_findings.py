@@ -187,6 +187,17 @@ def test_a_welded_body_that_moved_is_one_finding_at_its_own_line(edited, new, ho
     assert found.source_a == "a.xml:4" and f"the welded tool is {how}" in found.hint
 
 
+def test_an_inertial_of_zeros_is_quoted_where_the_other_file_fills_it(edited):
+    zeros = '<inertia ixx="0" iyy="0" izz="0"/></inertial></link>'
+    tool = (
+        f'<link name="tool"><inertial><mass value="0"/>{zeros}<joint name="flange" type="fixed">'
+        '<parent link="l4"/><child link="tool"/><origin xyz=".1 0 0"/></joint></robot>'
+    )
+    a = edited(CASES / "ranges_negated/a.urdf", "</robot>", tool, to="a.urdf")
+    (found,) = certify.check(a, edited(a, 'value="0"', 'value="0.1"')).differences
+    assert (found.source_a, found.quote_a) == ("a.urdf:15", 'value="0"')
+
+
 def test_a_resized_shape_is_not_called_turned(cli, edited):
     box = 'size="0.05 0.03 0.01"'
     text = printed(cli, "everything.xml", edited("everything.xml", box, 'size="0.06 0.03 0.01"'))
@@ -206,6 +217,13 @@ def test_a_damping_ratio_follows_the_inertia(edited):
     assert [follower.quantity for follower in found.consequences] == ["bias"]
     both = edited(a, 'mass="2"', 'mass="3"', 'dampratio="1"', 'dampratio="2"')
     assert len(certify.check(a, both).differences) == 2
+
+
+def test_the_anchor_that_mujoco_works_out_follows_the_pose(edited):
+    loop = '<equality><connect body1="l2" body2="l0" anchor=".1 0 0"/></equality></mujoco>'
+    a = edited(chain("plain.xml", ["", "", ""]), "</mujoco>", loop, to="a.xml")
+    (found,) = certify.check(a, edited(a, 'pos=".1 0 .2"', 'pos=".1 0 .25"')).differences
+    assert [follower.kind for follower in found.consequences] == ["equality"]
 
 
 def test_sdformat_is_quoted_and_a_zero_that_it_writes_is_stated(edited):

@@ -17,7 +17,7 @@ from certify.core.model.part import Ref, Source
 from certify.core.model.quantities import UNLIMITED, UNSTATED, Rule, Value
 from certify.numerals import rounded
 from certify.report.model import Difference
-from certify.verdict.findings import accidents, carriers, glosses, placings, servos, sources
+from certify.verdict.findings import accidents, carriers, derived, glosses, placings, sources
 from certify.verdict.findings.causes import Cause, causes_of, kind_of
 from certify.verdict.findings.sides import Side, Sides
 from certify.verdict.findings.sources import Quotes
@@ -37,7 +37,7 @@ _MOST_TRACED = 400
 
 def of_failures(sides: Sides, failures: list[Finding]) -> list[Difference]:
     causes = carriers.with_moved_bodies(sides, causes_of(sides[0].pair, failures))
-    causes = servos.with_damping_ratios(sides, causes)
+    causes = derived.with_derived_values(sides, causes)
     found = [_of_cause(sides, cause, n < _MOST_TRACED) for n, cause in enumerate(causes)]
     largest = max((difference.gap or 0.0 for difference in found), default=0.0)
     return sorted(found, key=partial(_rank, min(largest / _DWARFED, _MINOR)))

@@ -45,15 +45,32 @@ def culprits(sides: Sides, link_a: int, link_b: int) -> Culprits:
     heaviest = [next(iter(of_side), None) for of_side in pieces]
     length = sides[0].pair.length(link_a)
     odd = _without_counterpart(pieces[0], pieces[1], length)
+    links = [_Link(*of_side) for of_side in zip(sides, pieces, odd, strict=True)]
+    hint = _left_out(links[0], links[1]) or _left_out(links[1], links[0])
+    if len(odd[0]) == 1 and not odd[1]:
+        odd = odd[0], _weightless_at(sides[1].pieces(link_b), odd[0][0], length)
+    elif len(odd[1]) == 1 and not odd[0]:
+        odd = _weightless_at(sides[0].pieces(link_a), odd[1][0], length), odd[1]
     if len(odd[0]) == len(odd[1]) == 1:
         a, b = odd[0][0].inertia, odd[1][0].inertia
         of_tensor = "axes" if _has_moments_of(a, b) else "moments"
         fields = _differing(a, b, length)
         aspects = tuple((field, of_tensor if field == "tensor" else "") for field in fields)
-        return Culprits(odd[0][0], odd[1][0], aspects)
-    links = [_Link(*of_side) for of_side in zip(sides, pieces, odd, strict=True)]
-    hint = _left_out(links[0], links[1]) or _left_out(links[1], links[0])
+        return Culprits(odd[0][0], odd[1][0], aspects, hint)
     return Culprits(next(iter(odd[0]), heaviest[0]), next(iter(odd[1]), heaviest[1]), hint=hint)
+
+
+def _weightless_at(pieces: list[Piece], other: Piece, length: float) -> list[Piece]:
+    """The body whose inertial states only zeros, where the other file has one with an inertia."""
+    found = [
+        piece
+        for piece in pieces
+        if piece.body.has_inertial
+        and not (piece.inertia.mass or piece.inertia.tensor.any())
+        and spatial.norm(piece.inertia.com - other.inertia.com) <= _SAME * length
+    ]
+    namesakes = [piece for piece in found if piece.body.name == other.body.name]
+    return (namesakes or found)[:1]
 
 
 def moved_pieces(sides: Sides, link_a: int, link_b: int) -> list[tuple[Piece, Piece]]:
@@ -142,7 +159,7 @@ def _lost(link: _Link, other: _Link, surplus_kg: float) -> list[Piece]:
     """The bodies that `other` lacks. If it has merged the rest, only the mass can tell."""
     if not other.odd:
         return link.odd
-    if surplus_kg > _SAME * _total(link.pieces).mass:
+    if len(link.odd) > 1 and surplus_kg > _SAME * _total(link.pieces).mass:
         for pieces in (link.odd[1:], *([piece] for piece in link.odd)):
             if math.isclose(_total(pieces).mass, surplus_kg, rel_tol=_EXPLAINS):
                 return pieces
