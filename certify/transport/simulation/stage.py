@@ -27,7 +27,7 @@ _EVERYTHING = 0x7FFFFFFF
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """A model that can be run. It has no visuals, and its bodies keep their numbers.
+    """A model that can be run. Its bodies keep their numbers, and its geoms need not.
 
     Attributes:
         supplied: What was added, in words.
@@ -64,7 +64,9 @@ def staged(description: Description, frees_base: bool = True) -> Stage:
         supplied.append("no collisions between the robot's own links")
     _add_motors(spec, description)
     # Each run copies the model, and textures can be a thousand times the size of its physics.
-    spec.compiler.discardvisual = True
+    # MuJoCo cannot drop them if it must work out every inertia from the shapes.
+    if spec.compiler.inertiafromgeom != mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE:
+        spec.compiler.discardvisual = True
     completed = specs.compiled(spec, description.path)
     unread = [geom for geom in description.mechanism.geoms if geom.type == UNREAD_MESH]
     if unread:
