@@ -82,6 +82,12 @@ def test_an_extra_joint_is_not_moved_to_shrink_a_gap(edited):
     assert ("joint position", "wrist") in told(report)
 
 
+def test_no_whole_turn_is_added_to_bring_ranges_closer(edited):
+    Path("a.xml").write_text(ARM.replace('range="-1 2"', 'range="-9.42 9.42"'))
+    report = certify.check("a.xml", edited("a.xml", "9.42 9.42", "9.42 0.4"))
+    assert is_unchanged(report) and told(report) == [("range", "shoulder")]
+
+
 def ring(limbs, heavy=None):
     text = ""
     for n in range(limbs):

@@ -170,7 +170,7 @@ class Candidates:
         registration = self._registration(link, 1)
         distances = registration.distances(frames)
         counts = np.isfinite(distances[0]) & (registration.evidence != Evidence.HINT)
-        return bool((distances[:, counts] < CLOSED * link.tolerance).all(axis=1).any())
+        return bool((distances[:, counts] < link.tolerance / 2).all(axis=1).any())
 
     def _closing(self, link: Counterparts, frames: Array) -> Array:
         """The frames that fit the best: in all, for the children alone, and for the content."""

@@ -38,6 +38,9 @@ _AS_GOOD = 0.6
 #: Where a joint is off anyway, its zero is uncertain by this many times its gap, and this much.
 _GAPS, _LEAST_PLAY = 3.0, 0.02
 
+#: In radians: an offset this near a pin meets it, as with ranges that are rounded otherwise.
+_NEAR_A_PIN = 0.1
+
 #: Tilting gravity counts for this much more than tilting the first joint, which looks the same.
 _GRAVITY = 0.2
 
@@ -179,16 +182,17 @@ class Counterparts:
     def shapes_edits(self, registration: Registration, distances: Array) -> Array:
         """What the colliders and sites add. Those that agree under no frame hardly count."""
         of_shapes = registration.evidence == Evidence.PARTS
-        gaps = distances[:, of_shapes]
-        is_open = gaps > CLOSED * self.tolerance
-        if not is_open.any():
+        if not of_shapes.any():
             return np.zeros(len(distances))
+        gaps = distances[:, of_shapes]
+        is_open = gaps > self.tolerance
         can_close = ~is_open.all(axis=0)
         shares = np.where(registration.a.places[of_shapes], 1.0, _A_DIRECTION)
         counts = is_open[:, can_close] @ shares[can_close]
         largest = gaps[:, can_close].max(axis=1, initial=0.0)
         total: Array = _ROUGH_SHAPES * registration.misfit(distances, Evidence.PARTS)
-        return total + np.where(counts, story.shapes_edits(counts, largest), 0.0)
+        within = story.WITHIN_TOLERANCE / self.tolerance * largest
+        return total + np.where(counts, story.shapes_edits(counts, largest), within)
 
     def axis_gaps(self, frames: Array, signs: Array) -> Array:
         """How far each frame is from carrying A's axis onto B's, or A's anchor onto B's."""
@@ -262,9 +266,9 @@ class Counterparts:
             along = (turns @ axis @ axis)[..., None]
             sines = np.einsum("pcij,ij->pc", turns, spatial.skew(axis))[..., None]
             implied = written + np.arctan2(sines, traces - along)
-            near = np.where(is_forward, self._pins[1][:1], self._pins[-1][:1])
-            if near.size:
-                implied += math.tau * np.round((near - implied) / math.tau)
+            if self.is_pinned:
+                pins = np.where(is_forward, self._pins[1][0], self._pins[-1][0])
+                implied = self._with_whole_turns(implied, pins)
             offsets[..., :1] = implied
             steps = offsets - written
             chords = _chords(along + np.cos(steps) * (traces - along) + np.sin(steps) * sines)
@@ -290,6 +294,16 @@ class Counterparts:
         edits[np.abs(offsets - implied) > play * self.unit] = np.inf
         from_stated = np.minimum(np.abs(offsets), np.abs(offsets - written))
         return JointTable(edits, offsets, from_stated > _AS_GOOD * self.tolerance * self.unit)
+
+    def _with_whole_turns(self, offsets: Array, pins: Array) -> Array:
+        """Add whole turns only to meet a pin, or where two ranges would not overlap without."""
+        turned = offsets + math.tau * np.round((pins - offsets) / math.tau)
+        is_needed = np.abs(turned - pins) < _NEAR_A_PIN
+        range_a, range_b = self.link_a.joint.range, self.link_b.joint.range
+        if range_a and range_b:
+            half_widths = (range_a[1] - range_a[0] + range_b[1] - range_b[0]) / 2
+            is_needed |= np.abs(offsets - pins) > half_widths
+        return np.where(is_needed, turned, offsets)
 
     def _placement_edits(self, chords: Array, distances: Array) -> Array:
         larger = story.edits(np.maximum(chords, distances), self.tolerance, story.JOINT)

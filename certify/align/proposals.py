@@ -116,7 +116,8 @@ class Proposer:
         for limb in (problem.a.links[n] for n in problem.a.children[a][: 2 * _FEW_LIMBS]):
             if problem.given.use_names and (namesake := limbs_b.get(limb.joint.name)):
                 seats.append((limb.parent_from_link[:3, 3], namesake.parent_from_link[:3, 3]))
-        seats_a, seats_b = np.reshape(seats, (-1, 2, 3)).transpose(1, 0, 2)
+        stacked: Array = np.array(seats).reshape(-1, 2, 3)
+        seats_a, seats_b = stacked[:, 0], stacked[:, 1]
 
         def rank(frame: Array) -> tuple[float, float]:
             from_namesakes = spatial.norm(spatial.apply(frame, seats_a) - seats_b)

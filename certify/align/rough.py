@@ -203,7 +203,7 @@ class RoughSearch:
         least = promises.max() - _PROMISING - _PROMISING_A_LIMB * len(problem.a.children[a])
         promising, count = np.flatnonzero(promises >= least), max(1, _MAX_FOLLOWED // size)
         if limbs and len(promising) > count:
-            for n in promising:
+            for n in promising.tolist():
                 promises[n] -= yield self._sampled_shortfall(frames[n], limbs.under(n), is_sure)
         for n in promising[np.argsort(-promises[promising].round(6), kind="stable")[:count]]:
             placing = self._known_placing(a, b, frames[n], depth)

@@ -111,6 +111,7 @@ def faults_length(pair: Comparison, failures: Iterable[Finding]) -> float:
             shapes.setdefault((link, gap.field == "mounts"), []).append(failure)
             continue
         size = by_size(_size_for_a_story(pair, failure))
+        key: Hashable
         if gap.layer == Layer.KINEMATICS:
             key, length = (failure.a, failure.b, "place"), JOINT + size
         elif gap.layer == Layer.INERTIA:

@@ -35,7 +35,7 @@ def strangers(found: Nearest) -> set[int]:
     if not masses or problem.given.binds:
         return set()
     usual_mass, usual_place = _usual(masses), _usual(places)
-    found = set()
+    unlike = set()
     for a in masses:
         link = links_a[a]
         if not link.is_scalar or likeness.of_names(problem, a, partners[a]) >= _NAMED_ALIKE:
@@ -43,8 +43,8 @@ def strangers(found: Nearest) -> set[int]:
         is_misplaced = places[a] > usual_place + _OTHER_PLACE
         parent_is_off = masses.get(link.parent, 0.0) > usual_mass + _OTHER_MASS / 2
         if masses[a] > usual_mass + _OTHER_MASS and (is_misplaced or parent_is_off):
-            found.add(a)
-    return found
+            unlike.add(a)
+    return unlike
 
 
 def _usual(gaps: dict[int, float]) -> float:

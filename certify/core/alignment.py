@@ -15,6 +15,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from certify.core.model.layers import Layer
 from certify.core.model.link import Link
 from certify.core.model.mechanism import OPTIONS, Mechanism
 from certify.core.model.part import Part, Ref
-from certify.core.model.parts import Equality
+from certify.core.model.parts import Equality, Joint
 from certify.spatial import Array
 
 
@@ -229,7 +230,7 @@ class Alignment:
             link,
             parent=parent_b,
             parent_from_link=parent_from_compared @ link.parent_from_link,
-            joint=self.part_for_b(joint_a),
+            joint=cast(Joint, self.part_for_b(joint_a)),
         )
 
     def _compared(self, ref_a: Ref) -> Ref:
