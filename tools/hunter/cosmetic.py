@@ -4,7 +4,9 @@ This list is kept apart from the readers' lists, so that it can contradict them.
 """
 
 import re
+from functools import lru_cache
 
+import networkx
 from lxml import etree
 
 _WHOLE = "a convention: it moves the robot as a whole"
@@ -79,6 +81,11 @@ _USD = {
     "a maker's label for attributes, which are tried one by one": r"(Newton|Mjc|Physx)\w+API",
 }
 
+_OF_INERTIA = (
+    r"physics:(mass|density|centerOfMass|diagonalInertia|principalAxes)|newton:inertia"
+    r"|PhysicsMassAPI"
+)
+
 _IMPLIED_BY = {
     f"Physics{name}API": f"Newton{name}API"
     for name in ("Collision", "MeshCollision", "Mass", "Material", "ArticulationRoot")
@@ -130,11 +137,31 @@ def in_usd(prim, name):
     if _is_only_seen(prim):
         return "appearance"
     is_body = "PhysicsRigidBodyAPI" in prim.GetAppliedSchemas()
-    if is_body and name in ("xformOp:translate", "xformOp:orient", "xformOp:transform"):
+    if is_body and name in ("xformOp:translate", "xformOp:orient", "xformOpOrder"):
         return _START
+    if prim.GetTypeName() == "Sphere" and name == "xformOp:orient":
+        return _SYMMETRIC
+    if is_body and re.fullmatch(_OF_INERTIA, name) and prim.GetPath() in _grounded(prim.GetStage()):
+        return "the mass of what is welded to the world"
     if name in _IMPLIED_BY and _IMPLIED_BY[name] in prim.GetAppliedSchemas():
         return "another schema of the prim implies it"
     return next((why for why, names in _USD.items() if re.fullmatch(names, name)), None)
+
+
+@lru_cache(maxsize=1)
+def _grounded(stage):
+    """The paths of the bodies that only fixed joints separate from the world."""
+    from pxr import UsdPhysics
+
+    def end(relationship):
+        targets = relationship.GetTargets()
+        is_body = targets and stage.GetPrimAtPath(targets[0]).HasAPI(UsdPhysics.RigidBodyAPI)
+        return targets[0] if is_body else "world"
+
+    welds = networkx.Graph([("world", "world")])
+    for joint in filter(None, map(UsdPhysics.FixedJoint, stage.Traverse())):
+        welds.add_edge(end(joint.GetBody0Rel()), end(joint.GetBody1Rel()))
+    return networkx.node_connected_component(welds, "world")
 
 
 def _is_only_seen(prim):
