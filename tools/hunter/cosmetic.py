@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import networkx
 from lxml import etree
+from pxr import Usd, UsdGeom, UsdPhysics
 
 _WHOLE = "a convention: it moves the robot as a whole"
 _UNUSED = "nothing uses it"
@@ -41,6 +42,8 @@ _XML = {
             "/robot/joint[@type='fixed']/*[self::axis or self::limit or self::dynamics]",
             "/robot/joint[@type='continuous']/limit/@*[name()='lower' or name()='upper']",
             "/robot/joint[@type='fixed'][is-bare(string(child/@link))]/origin",
+            "/robot/gazebo[@reference = /robot/link[not(collision)]/@name]"
+            "[not(*[not(self::material or self::mu1 or self::mu2)])]",
         ],
         _SYMMETRIC: [
             "//inertial[mass/@value = 0]/origin",
@@ -78,6 +81,7 @@ _USD = {
         r"|purpose|doubleSided|normals|subdivisionScheme|orientation|GeomModelAPI|mjc:group"
     ),
     "the start state": r"state:.*|physics:(velocity|angularVelocity)|PhysicsJointStateAPI:.*",
+    "an importer's note, which no engine reads": r"physics:JointEquivalentInertia",
     "a maker's label for attributes, which are tried one by one": r"(Newton|Mjc|Physx)\w+API",
 }
 
@@ -141,32 +145,51 @@ def in_usd(prim, name):
         return _START
     if prim.GetTypeName() == "Sphere" and name == "xformOp:orient":
         return _SYMMETRIC
-    if is_body and re.fullmatch(_OF_INERTIA, name) and prim.GetPath() in _grounded(prim.GetStage()):
+    if is_body and re.fullmatch(_OF_INERTIA, name) and _is_grounded(prim):
         return "the mass of what is welded to the world"
+    if "Collision" in name and not any(x.IsA(UsdGeom.Gprim) for x in _at_or_below(prim)):
+        return "there is no shape that it could make a collider"
+    on_the_world = [joint for joint in _joints(prim.GetStage()) if "world" in _ends(joint)]
+    if on_the_world == [prim] and name in ("physics:localPos0", "physics:localPos1"):
+        return _WHOLE
+    if not on_the_world and name == "physics:gravityDirection":
+        return _WHOLE
     if name in _IMPLIED_BY and _IMPLIED_BY[name] in prim.GetAppliedSchemas():
         return "another schema of the prim implies it"
     return next((why for why, names in _USD.items() if re.fullmatch(names, name)), None)
 
 
+def _at_or_below(prim):
+    return Usd.PrimRange(prim, Usd.TraverseInstanceProxies())
+
+
 @lru_cache(maxsize=1)
-def _grounded(stage):
-    """The paths of the bodies that only fixed joints separate from the world."""
-    from pxr import UsdPhysics
+def _joints(stage):
+    return [prim for prim in stage.Traverse() if prim.IsA(UsdPhysics.Joint)]
 
-    def end(relationship):
-        targets = relationship.GetTargets()
-        is_body = targets and stage.GetPrimAtPath(targets[0]).HasAPI(UsdPhysics.RigidBodyAPI)
-        return targets[0] if is_body else "world"
 
+@lru_cache(maxsize=256)
+def _ends(joint):
+    """The paths of its two bodies. What is no body is the `world`."""
+    ends = []
+    for name in ("physics:body0", "physics:body1"):
+        prims = map(joint.GetStage().GetPrimAtPath, joint.GetRelationship(name).GetTargets())
+        bodies = [str(prim.GetPath()) for prim in prims if prim.HasAPI(UsdPhysics.RigidBodyAPI)]
+        ends.append(bodies[0] if bodies else "world")
+    return ends
+
+
+def _is_grounded(body):
+    """Whether only fixed joints separate it from the world."""
     welds = networkx.Graph([("world", "world")])
-    for joint in filter(None, map(UsdPhysics.FixedJoint, stage.Traverse())):
-        welds.add_edge(end(joint.GetBody0Rel()), end(joint.GetBody1Rel()))
-    return networkx.node_connected_component(welds, "world")
+    for joint in _joints(body.GetStage()):
+        if joint.IsA(UsdPhysics.FixedJoint):
+            welds.add_edge(*_ends(joint))
+    return str(body.GetPath()) in networkx.node_connected_component(welds, "world")
 
 
 def _is_only_seen(prim):
     """Whether there is no physics on a prim, below it, or in a collider above it."""
-    from pxr import Usd
 
     def schemas(holder):
         return " ".join(holder.GetPrimTypeInfo().GetAppliedAPISchemas())
@@ -176,6 +199,5 @@ def _is_only_seen(prim):
         if "CollisionAPI" in schemas(above):
             return False
         above = above.GetParent()
-    below = Usd.PrimRange(prim, Usd.TraverseInstanceProxies())
     physics = re.compile("Physics|Physx|Newton|Mjc(?!Imageable|Site|Keyframe)")
-    return not any(physics.search(f"{x.GetTypeName()} {schemas(x)}") for x in below)
+    return not any(physics.search(f"{x.GetTypeName()} {schemas(x)}") for x in _at_or_below(prim))
