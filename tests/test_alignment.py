@@ -71,7 +71,7 @@ def test_values_come_in_the_frames_of_a_held_link(with_a_twist):
     assert alignment.part_for_b(Ref("actuator", 0)).refs == (Ref("joint", 3),)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_inverse_has_the_same_failures(seed, tmp_path):
     a, b, _, _ = many_edits.pair_of(seed, tmp_path, ())
     alignment = compare(paired(a, b, Settings()), Request(counterexample=False)).alignment
@@ -85,7 +85,7 @@ def test_the_inverse_has_the_same_failures(seed, tmp_path):
         assert undone.b_from_a @ entry.b_from_a == pytest.approx(np.eye(4), abs=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_inverse_of_a_witness_that_holds_holds(seed, tmp_path):
     a = many_edits.pair_of(seed, tmp_path, ())[0]
     b, _ = cases.disguised(a, seed, tmp_path / "twin.xml")

@@ -17,11 +17,13 @@ FINGER = '<body name="nail" pos=".02 0 0"><joint name="nail"/><geom size=".004"/
 @pytest.mark.parametrize(
     "name", ["go1", "panda", "panda_nohand", "tiago", "walker_dmc", "apollo_retuned"]
 )
+@pytest.mark.slow
 def test_real_pairs_get_their_true_maps(shared, name):
     pairs = json.loads((shared / "real_pairs/pairs.json").read_text())
     assert real_pairs.checked(pairs[name], shared / "real_pairs")[1] == []
 
 
+@pytest.mark.slow
 def test_many_edits_at_once(tmp_path):
     """A slice of `tools/map_campaign.py`, on its awkward random trees."""
     rows = [many_edits.case(seed, tmp_path) for seed in range(40)]
@@ -96,8 +98,26 @@ def test_equivalent_files_have_one_graph():
     certify.rewrite("arm.xml", "b.xml", kinds="axis,order,names")
     first = certify.graph("arm.xml", graphml="a.graphml")
 
-    def alike(own, theirs):
-        return own | {"name": "", "joint": ""} == theirs | {"name": "", "joint": ""}
+    def alike(node_a, node_b):
+        return node_a | {"name": "", "joint": ""} == node_b | {"name": "", "joint": ""}
 
     assert nx.is_isomorphic(first, certify.graph("b.xml"), node_match=alike)
     assert nx.is_isomorphic(first, nx.read_graphml("a.graphml"), node_match=alike)
+
+
+def chain(welded):
+    """An arm of six unlike links, of which one has no joint."""
+    text = ""
+    for n in reversed(range(6)):
+        axis = ("0 0 1", "0 1 0", "1 0 0")[n % 3]
+        joint = "" if n == welded else f'<joint name="{"abcdef"[n] * (1 + welded)}" axis="{axis}"/>'
+        shape = f'<geom type="box" size=".0{2 + n} .02 .01" pos=".05 .01 .0{n}"/>'
+        text = f'<body pos=".{1 + n % 2} .0{n} .05">{joint}{shape}{text}</body>'
+    return f"<mujoco><worldbody>{text}</worldbody></mujoco>"
+
+
+def test_chains_of_one_length_may_each_have_an_extra_joint():
+    Path("a.xml").write_text(chain(welded=1))
+    Path("b.xml").write_text(chain(welded=4))
+    report = certify.check("a.xml", "b.xml")
+    assert [(joint.a[0], joint.b[0]) for joint in report.joints] == [(x, x) for x in "acdf"]

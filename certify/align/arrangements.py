@@ -13,6 +13,7 @@ from certify.align.problem import Problem
 from certify.align.rough import RoughSearch
 from certify.core.alignment import View
 from certify.core.kernel.comparison import Comparison, relative
+from certify.core.model.layers import Layer
 from certify.core.model.part import Ref
 from certify.spatial import EYE3
 
@@ -27,6 +28,9 @@ _LONGEST_RUN, _MAX_RUNS = 3, 6
 
 #: Axes whose cosine is above this are parallel.
 _PARALLEL = 0.99
+
+#: In radians, or in lengths of the link: joints this close are about in one place.
+_NEARBY = 0.3
 
 
 class Views(NamedTuple):
@@ -121,6 +125,13 @@ def with_hinges_reordered(found: Nearest, views: Views) -> Views | None:
     names = [" and ".join(view.read.links[index].joint.name for index in run) for run in runs]
     how = f"B has {', and '.join(names)} in another order"
     return views._replace(b=replace(view, rearranged=how, reordered=tuple(runs)))
+
+
+def hinges_fit(found: Nearest, view_b: View) -> bool:
+    """Whether the hinges that were put in order now lie about where their counterparts do."""
+    hinges = {view_b.as_compared(Ref("joint", index)) for run in view_b.reordered for index in run}
+    gaps = (failure.gap for failure in found.failures if failure.b in hinges)
+    return all(gap.size < _NEARBY for gap in gaps if gap.layer == Layer.KINEMATICS)
 
 
 def _runs_between(pair: Comparison, tilted: set[int]) -> Iterator[list[int]]:

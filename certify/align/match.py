@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from certify.align import doubts, parts, story
-from certify.align.arrangements import Views, best_arrangement, with_hinges_reordered
+from certify.align.arrangements import Views, best_arrangement, hinges_fit, with_hinges_reordered
 from certify.align.exact import Attempt, exact
 from certify.align.nearest import lengths, nearest, ranked, whole_pairings
 from certify.align.pairings import Pairing
@@ -97,6 +97,7 @@ def _nearest(problem: Problem, seed: Witness | None) -> Shared:
         if pairings := whole_pairings(rough):
             in_order = nearest(rough, pairings)
             length_as_read, length_in_order = lengths([found, in_order])
-            if length_in_order + story.JOINT * len(reordered.b.reordered) < length_as_read:
+            length_in_order += story.JOINT * len(reordered.b.reordered)
+            if length_in_order < length_as_read and hinges_fit(in_order, reordered.b):
                 return Shared(in_order, reordered)
     return Shared(found, views)

@@ -21,7 +21,7 @@ from certify.core.kernel.comparison import relative
 from certify.core.model.part import Ref
 
 #: Two joints that earn less than this by themselves may not belong together.
-_POOR_GAIN = 0.4
+_POOR_GAIN = 0.5
 
 #: Another choice of the extra joints makes guesses of the joints that it pairs otherwise, if its
 #: story is no more than this many edits longer.
