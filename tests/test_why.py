@@ -3,6 +3,7 @@
 import json
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import mujoco
 import numpy as np
@@ -12,6 +13,8 @@ from walking import JOINTS, LAYOUT, save
 
 import certify
 from certify import files
+from certify.bench.why.walks import WalkTrial
+from certify.transport.simulation.walk import Task
 
 DATA = Path(__file__).parent / "data"
 POLICY = ("--policy", "trot.onnx", "--config", "layout.json", "--seconds", 2, "--jobs", 1)
@@ -98,6 +101,12 @@ def test_a_policy_that_fails_on_a_is_not_blamed_on_b(cli, edited):
     save("layout.json", LAYOUT | {"stiffness": 0.5})
     printed = cli("why", "dog.xml", "b.xml", *POLICY, "--html", "why.html", code=1).stdout
     assert printed.startswith("FAILS ON A") and "friction" not in printed
+
+
+def test_a_robot_that_is_flung_away_scores_no_more_than_it_was_told_to():
+    flung = SimpleNamespace(seconds=0.2, fall="tipped over", score=44.0)
+    trial = WalkTrial(SimpleNamespace(walk=lambda *_: flung), Task((0.5, 0, 0), 10), False)
+    assert trial(0) == (0.1, "tipped over")
 
 
 def swapped_terms():

@@ -62,7 +62,7 @@ def why(a: Path, b: Path, everything: bool, as_json: bool, **choices: Any) -> No
         for line in _lines(answer, everything):
             say(line)
         if choices["html"]:
-            say(*_labelled([("page", str(choices["html"]))]))
+            say(next(_labelled([("page", str(choices["html"]))])))
     sys.exit(_FAILS_ON_A if answer.verdict == "fails on A" else 0)
 
 

@@ -187,14 +187,18 @@ class Deployment:
         self, terms_a: Sequence[Term], terms_b: Sequence[Term], address: _Address
     ) -> Iterator[Suspect]:
         in_a, in_b = _by_key(terms_a), _by_key(terms_b)
-        words = [", ".join(term.title for term in terms) for terms in (terms_a, terms_b)]
+        words_a, words_b = [", ".join(term.title for term in terms) for terms in (terms_a, terms_b)]
         if in_a.keys() != in_b.keys():
             change = partial(_with_terms, address=address, edit=lambda _: terms_b)
-            yield Suspect(CONFIGURATION, "observation", (self._piece("", *words, change),))
+            yield Suspect(
+                CONFIGURATION, "observation", (self._piece("", words_a, words_b, change),)
+            )
             return
         if list(in_a) != list(in_b):
             change = partial(_with_terms, address=address, edit=partial(_sorted, order=list(in_b)))
-            yield Suspect(CONFIGURATION, "order of terms", (self._piece("", *words, change),))
+            yield Suspect(
+                CONFIGURATION, "order of terms", (self._piece("", words_a, words_b, change),)
+            )
         for key, term_a in in_a.items():
             yield from self._of_term(term_a, in_b[key], (*address, key))
 
@@ -264,7 +268,7 @@ def _by_key(terms: Sequence[Term]) -> dict[Hashable, Term]:
     seen, keyed = Counter[Hashable](), dict[Hashable, Term]()
     for term in terms:
         inner = term.terms if isinstance(term, History) else ()
-        kind = type(term), frozenset(map(type, inner))
+        kind = type(term).__name__, frozenset(type(x).__name__ for x in inner)
         keyed[kind, seen[kind]] = term
         seen[kind] += 1
     return keyed

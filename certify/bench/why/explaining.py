@@ -108,7 +108,8 @@ def why(
             made = trained(policy, configs[0], checked.a)
             task = made.task(command, SECONDS if seconds is None else seconds)
             layout_b = deployed(made, configs[1], checked) if configs[1] else None
-            deployment = layout_b and Deployment(made.layout, layout_b, checked, configs)
+            if layout_b is not None:
+                deployment = Deployment(made.layout, layout_b, checked, configs)
             experiment = Walking(checked, made, task, deployment, layout_b)
         changed_settings = tuple(deployment.suspects) if deployment else ()
         inquiry = Inquiry(checked, experiment, runs, changed_settings)

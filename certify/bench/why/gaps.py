@@ -21,6 +21,9 @@ _LEAST_GAP = {"policy": 0.05, "function": 1e-4}
 #: While it is unclear whether there is a gap, the starts are doubled, until they grow by this.
 _MOST_GROWTH = 4
 
+#: So many falls on B, with none on A, come by chance about once in 20 times or less.
+_TELLING_FALLS = 4
+
 #: A policy follows its command on A if it gets this share of the commanded distance, as in `run`.
 _FOLLOWING = 0.25
 
@@ -54,11 +57,12 @@ def shared_out(inquiry: Inquiry, starts: int, may_grow: bool) -> Why:
     while True:
         on_a, on_b = inquiry.original("A", starts), _through_the_map(inquiry, starts)
         gaps, least = on_a.values - on_b.values, _LEAST_GAP[experiment.kind] * abs(on_a.mean)
-        is_unclear = least < abs(gaps.mean()) <= margin_of(gaps)
+        only_b_falls = not on_a.falls and on_b.falls >= _TELLING_FALLS
+        noise = least if only_b_falls else max(least, margin_of(gaps))
+        is_unclear = least < abs(gaps.mean()) <= noise
         if not is_unclear or starts >= most:
             break
         starts *= 2
-    noise = max(least, margin_of(gaps))
     answer = replace(answer, on_a=on_a, on_b=on_b, by_position=as_written, noise=noise)
     if abs(gaps.mean()) <= noise:
         return replace(answer, harmless=tuple(inquiry.all_suspects()), untried=(*inquiry.untried,))

@@ -49,7 +49,7 @@ def markers_of(checked: Checked, variant: Variant) -> Markers:
     """Four for each link that both robots have: its centre of mass in A, and three around that."""
     witness = checked.alignment.witness
     in_a, in_b = checked.alignment.a.read, checked.alignment.b.read
-    bodies, points, floats = [], [], False
+    bodies, points, floats = list[int](), list[Array](), False
     for index, entry in sorted(witness.links.items()):
         link = in_a.links[index]
         carriers = _carrier(in_a, index), _carrier(in_b, entry.b)

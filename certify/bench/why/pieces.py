@@ -89,7 +89,7 @@ def of_findings(report: Report) -> Iterator[Suspect]:
 
 def _piece(report: Report, difference: Difference) -> Piece:
     in_a, in_b = details.brief(difference)
-    names = (difference.b or difference.a or "",)
+    names: tuple[str, ...] = (difference.b or difference.a or "",)
     if (letter := side_with_extra_joints(difference)) and report.alignment:
         view = report.alignment.a if letter == "A" else report.alignment.b
         names = tuple(view.read.links[index].joint.name for index in view.extra)

@@ -109,7 +109,7 @@ class Runs:
             raise
 
     def _job(self, number: int, seed: int, make: Callable[[], Trial]) -> _Job:
-        self._trials[number] = self._trials.pop(number, None) or make()
+        self._trials[number] = self._trials.pop(number) if number in self._trials else make()
         if len(self._trials) > _KEPT_TRIALS:
             del self._trials[next(iter(self._trials))]
         return _Job(number, seed, self._trials[number])

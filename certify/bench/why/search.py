@@ -176,12 +176,18 @@ class Search:
         scale = wanted / total if total * wanted > 0 else 1.0
         found = []
         for group, effect, repaired in zip(groups, effects, first, strict=True):
-            if counts(share := share_of(scale * effect, self._gaps)):
+            share = share_of(scale * effect, self._gaps)
+            if counts(share) or (share.value >= _LEAST_SHARE and self._does_harm(group)):
                 is_large = share.value >= _LEAST_UNSURE_SHARE
                 found.append(
                     Culprit(group, share, self._harmed(group) if is_large else None, repaired)
                 )
         return sorted(found, key=lambda culprit: -culprit.share.value)
+
+    def _does_harm(self, group: Iterable[Suspect]) -> bool:
+        """Where B falls at random, a cause shows more plainly on A."""
+        harm = share_of(self._like_a - self._harmed(group), self._gaps)
+        return harm.value >= _LEAST_UNSURE_SHARE and not harm.may_be_zero
 
     def _narrow(self, culprit: Culprit, context: Mix) -> None:
         """`context` repairs B. Parts are let go for as long as it still does."""
@@ -196,8 +202,12 @@ class Search:
             others = context - mix_of([suspect])
             effect = abs(level(context) - level(others))
             tolerance = max(_LOST_IN_NARROWING * effect, self._noise(self._like_a, starts))
-            if tolerance < effect:
-                culprit.pieces[suspect] = fewest_pieces(suspect, others, level, tolerance)
+            if 2 * tolerance > effect:  # The noise would decide which parts are named.
+                continue
+            kept = fewest_pieces(suspect, others, level, tolerance)
+            whole, narrowed = (self._level(x, self._starts) for x in (context, others | set(kept)))
+            if abs(whole - narrowed) <= 1.5 * tolerance:
+                culprit.pieces[suspect] = kept
 
 
 def fewest_pieces(

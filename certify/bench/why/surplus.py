@@ -52,7 +52,7 @@ def unstated(loaded: Loaded) -> Iterator[Surplus]:
     for feature, layer, remove in features:
         if feature not in loaded.unshared:
             continue
-        side = "A" if feature in loaded.a.format.features else "B"
+        side: Letter = "A" if feature in loaded.a.format.features else "B"
         values = [Value("as in the file"), Value("MuJoCo's defaults")]
         piece = Piece("", (), *(values if side == "A" else reversed(values)))
         yield Surplus(side, Suspect(str(layer), feature.value, (piece,)), remove)

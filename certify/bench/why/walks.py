@@ -17,6 +17,10 @@ from certify.transport.simulation.view import View
 from certify.transport.simulation.walk import Task
 from certify.transport.simulation.walker import Walker
 
+#: A run scores at most this many times what was commanded, and one that ends in a fall no more than
+#: that. Or a robot that is flung away would make up for many that fall.
+_MOST_OVERSHOOT = 1.25
+
 
 @dataclass(frozen=True, eq=False)
 class WalkTrial:
@@ -33,7 +37,13 @@ class WalkTrial:
             if not self.is_hybrid:
                 raise
             return Outcome(0.0, "could not stand")
-        return Outcome(walk.score, walk.fall)
+        most = pace_of(self.task) * walk.seconds * (1.0 if walk.fall else _MOST_OVERSHOOT)
+        return Outcome(min(max(walk.score, -most), most), walk.fall)
+
+
+def pace_of(task: Task) -> float:
+    """The score that a robot gains each second if it does just as it is told."""
+    return float(task.direction @ task.command) if any(task.command) else 1.0
 
 
 class Walking:
@@ -62,8 +72,7 @@ class Walking:
     @property
     def commanded(self) -> float:
         """The score of a robot that does just as it is told."""
-        rate = float(self.task.direction @ self.task.command) if self.unit != "s" else 1.0
-        return rate * self.task.seconds
+        return pace_of(self.task) * self.task.seconds
 
     def trial(self, variant: Variant) -> WalkTrial:
         view = view_of(self._checked, variant)

@@ -50,6 +50,8 @@ def is_adapter_at_fault(answer: Why) -> bool:
 def score(answer: Why, value: float) -> str:
     if answer.kind == "policy":
         return f"{value:.2f} {answer.unit}"
+    if answer.kind == "motion" and value >= 100:
+        return f"{value:.0f} {answer.unit}"
     return shown(value, answer.unit, 3 if answer.kind == "motion" else 4)
 
 
