@@ -34,6 +34,10 @@ _XML = {
             "//@dont_collapse | //disableFixedJointLumping | //preserveFixedJoint",
             "//mujoco/compiler/@meshdir | //mujoco/compiler/@discardvisual",
         ],
+        "two links touch if either asks for it, and every other link asks": [
+            "/robot[count(gazebo/self_collide[. = 'true']) >= count(link[collision])]"
+            "/gazebo/self_collide"
+        ],
         "it reports forces and exerts none": ["//provideFeedback"],
         "it stands where no parser looks": [
             "/robot/link/origin | /robot/origin | /robot/geometry",
@@ -43,11 +47,14 @@ _XML = {
             "/robot/joint[@type='continuous']/limit/@*[name()='lower' or name()='upper']",
             "/robot/joint[@type='fixed'][is-bare(string(child/@link))]/origin",
             "/robot/gazebo[@reference = /robot/link[not(collision)]/@name]"
-            "[not(*[not(self::material or self::mu1 or self::mu2)])]",
+            "[not(*[not(contains(' material mu1 mu2 kp kd fdir1 maxVel minDepth ', name()))])]",
         ],
         _SYMMETRIC: [
             "//inertial[mass/@value = 0]/origin",
             f"//inertial[{_ROUND_INERTIA}]/origin/@rpy",
+            "/robot/joint[@type='fixed'][not(child/@link = /robot/joint/parent/@link)]"
+            f"[child/@link = /robot/link[not(collision)][inertial[{_ROUND_INERTIA}]"
+            "/origin/@xyz = '0 0 0']/@name]/origin/@rpy",
             "//collision[geometry/sphere]/origin/@rpy",
         ],
         _WHOLE: [f"{_ON_BARE_ROOT}[count({_ON_BARE_ROOT}) = 1]/origin/@xyz"],

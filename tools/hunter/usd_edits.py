@@ -242,7 +242,8 @@ def _properties(schema):
 
 
 def _can_change(entry):
-    return entry.words or not entry.type.startswith(("token", "asset", "opaque", "color", "path"))
+    texts = ("token", "string", "asset", "opaque", "color", "path")
+    return entry.words or not entry.type.startswith(texts)
 
 
 def _kind(prim):
