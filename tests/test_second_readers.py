@@ -126,3 +126,26 @@ def test_the_hunter_finds_no_false_certificate(format_, tmp_path_factory):
     rows = [families.case(format_, seed, tmp_path_factory.mktemp("pair")) for seed in range(200)]
     assert [row["edits"] for row in rows if "fault" in row] == []
     assert sum(row["verdict"] == "equivalent" for row in rows) >= 10
+
+
+def test_an_axis_of_version_1_4_may_ask_for_the_joints_frame(edited):
+    """libsdformat takes the model's frame only where such a file does not say."""
+    Path("a.sdf").write_text(
+        """<sdf version="1.4"><model name="r"><link name="a"/><joint name="j" type="revolute">
+        <parent>world</parent><child>a</child><pose>0 0 0 .3 0 0</pose>
+        <axis><xyz>0 0 1</xyz></axis></joint></model></sdf>"""
+    )
+    asks = edited("a.sdf", "</xyz>", "</xyz><use_parent_model_frame>0</use_parent_model_frame>")
+    assert not certify.check("a.sdf", asks)
+    assert certify.check(asks, edited("a.sdf", '"1.4"', '"1.5"', to="later.sdf"))
+
+
+def test_axes_without_moments_are_not_the_axes_of_an_oblique_collider(edited):
+    """Newton puts the collider's moments on the stated axes, even if those are the body's."""
+    turn = '["xformOp:translate", "xformOp:rotateZ"]\nfloat xformOp:rotateZ = 30'
+    oblique = edited(DATA / "crane.usda", '["xformOp:translate"]', turn, to="oblique.usda")
+    boom = '"boom" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])\n    {'
+    stated = boom.replace('API"', 'API", "PhysicsMassAPI"')
+    stated += "\nquatf physics:principalAxes = (1, 0, 0, 0)"
+    report = certify.check(oblique, edited(oblique, boom, stated))
+    assert report.verdict == "undecided" and "principalAxes" in report.reason

@@ -94,8 +94,8 @@ def _direction(graph: Graph, model: Model, axis: Element | None, world_from_join
     written, xyz = np.array(file.numbers(axis, "xyz", "0 0 1")), file.find(axis, "xyz")
     if spatial.norm(written) < 1e-12:
         raise file.fault(xyz, "the axis is zero. Give it a direction.")
-    is_in_model = file.version < (1, 7) and file.flag(axis, "use_parent_model_frame")
-    is_in_model |= file.version < (1, 5)
+    by_default = file.version < (1, 5)
+    is_in_model = file.version < (1, 7) and file.flag(axis, "use_parent_model_frame", by_default)
     frame = "__model__" if is_in_model else file.attribute(xyz, "expressed_in")
     source = file.source(model.element if xyz is None else xyz)
     world_from_axis = graph.pose(model.scoped(frame), source) if frame else world_from_joint

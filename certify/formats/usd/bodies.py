@@ -138,6 +138,15 @@ def _overridden(prims: Prims, prim: Prim, inertia: Inertia) -> Inertia:
         effect = physical(Layer.INERTIA, bearing=Bearing.CHANGES)
         why = "it states a centre of mass, but no inertia about it"
         prims.remark(prim, "physics:centerOfMass", words_of(inertia.com.round(6)), effect, why)
+    products = inertia.tensor - np.diag(inertia.tensor.diagonal())
+    is_oblique = spatial.norm(products) > 1e-6 * spatial.norm(inertia.tensor)
+    if tensor is None and is_oblique and prims.finite(prim, "physics:principalAxes").any():
+        # Engines put the colliders' moments on the stated axes, even if those are not turned.
+        effect = physical(Layer.INERTIA, bearing=Bearing.CHANGES)
+        why = "it states principal axes that are not its colliders', and no moments"
+        prims.remark(
+            prim, "physics:principalAxes", words_of(products.round(9).ravel()), effect, why
+        )
     centre = inertia.com if centre is None else centre
     return Inertia(inertia.mass, centre, inertia.tensor if tensor is None else tensor)
 
