@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import networkx
 from lxml import etree
-from pxr import Usd, UsdGeom, UsdPhysics
+from pxr import Gf, Usd, UsdGeom, UsdPhysics
 
 _WHOLE = "a convention: it moves the robot as a whole"
 _UNUSED = "nothing uses it"
@@ -97,6 +97,8 @@ _OF_INERTIA = (
     r"|PhysicsMassAPI"
 )
 
+_IDENTITY = Gf.Matrix4d(1)
+
 _IMPLIED_BY = {
     f"Physics{name}API": f"Newton{name}API"
     for name in ("Collision", "MeshCollision", "Mass", "Material", "ArticulationRoot")
@@ -150,6 +152,8 @@ def in_usd(prim, name):
     is_body = "PhysicsRigidBodyAPI" in prim.GetAppliedSchemas()
     if is_body and name in ("xformOp:translate", "xformOp:orient", "xformOpOrder"):
         return _START
+    if name == "xformOpOrder" and UsdGeom.Xformable(prim).GetLocalTransformation() == _IDENTITY:
+        return "it lists steps that move nothing"
     if prim.GetTypeName() == "Sphere" and name == "xformOp:orient":
         return _SYMMETRIC
     if is_body and re.fullmatch(_OF_INERTIA, name) and _is_grounded(prim):
