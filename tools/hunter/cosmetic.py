@@ -17,6 +17,8 @@ _START = "the start pose"
 
 _BARE_ROOT = "/robot/link[not(@name = /robot/joint/child/@link)][not(inertial | collision)]"
 _ON_BARE_ROOT = f"/robot/joint[parent/@link = {_BARE_ROOT}/@name]"
+_WITHOUT_COLLIDERS = "/robot/gazebo[@reference = /robot/link[not(collision)]/@name]"
+_OF_CONTACT = " mu1 mu2 kp kd fdir1 maxVel minDepth self_collide "
 _ROUND_INERTIA = "inertia[@ixx = @iyy][@iyy = @izz][@ixy = 0][@ixz = 0][@iyz = 0]"
 
 #: By format and reason, XPath expressions for attributes, or for elements with all that they hold.
@@ -34,10 +36,6 @@ _XML = {
             "//@dont_collapse | //disableFixedJointLumping | //preserveFixedJoint",
             "//mujoco/compiler/@meshdir | //mujoco/compiler/@discardvisual",
         ],
-        "two links touch if either asks for it, and every other link asks": [
-            "/robot[count(gazebo/self_collide[. = 'true']) >= count(link[collision])]"
-            "/gazebo/self_collide"
-        ],
         "it reports forces and exerts none": ["//provideFeedback"],
         "it stands where no parser looks": [
             "/robot/link/origin | /robot/origin | /robot/geometry",
@@ -46,15 +44,13 @@ _XML = {
             "/robot/joint[@type='fixed']/*[self::axis or self::limit or self::dynamics]",
             "/robot/joint[@type='continuous']/limit/@*[name()='lower' or name()='upper']",
             "/robot/joint[@type='fixed'][is-bare(string(child/@link))]/origin",
-            "/robot/gazebo[@reference = /robot/link[not(collision)]/@name]"
-            "[not(*[not(contains(' material mu1 mu2 kp kd fdir1 maxVel minDepth ', name()))])]",
+            f"{_WITHOUT_COLLIDERS}/*[contains('{_OF_CONTACT}', concat(' ', name(), ' '))]",
+            f"{_WITHOUT_COLLIDERS}/@reference",
         ],
         _SYMMETRIC: [
             "//inertial[mass/@value = 0]/origin",
             f"//inertial[{_ROUND_INERTIA}]/origin/@rpy",
-            "/robot/joint[@type='fixed'][not(child/@link = /robot/joint/parent/@link)]"
-            f"[child/@link = /robot/link[not(collision)][inertial[{_ROUND_INERTIA}]"
-            "/origin/@xyz = '0 0 0']/@name]/origin/@rpy",
+            "/robot/joint[@type='fixed'][is-round(string(child/@link))]/origin/@rpy",
             "//collision[geometry/sphere]/origin/@rpy",
         ],
         _WHOLE: [f"{_ON_BARE_ROOT}[count({_ON_BARE_ROOT}) = 1]/origin/@xyz"],
@@ -117,6 +113,19 @@ def _is_bare(context, name):
     )
 
 
+def _is_round(context, name):
+    """Whether a URDF link, and all that is welded below it, is a ball's mass at its origin."""
+    root = context.context_node.getroottree()
+    is_ball = f"inertial[{_ROUND_INERTIA}][origin/@xyz = '0 0 0'] and not(collision)"
+    if not root.xpath(f"/robot/link[@name = $name][{is_ball}]", name=name):
+        return _is_bare(context, name)
+    return all(
+        joint.xpath("@type = 'fixed' and origin/@xyz = '0 0 0'")
+        and _is_round(context, joint.find("child").get("link"))
+        for joint in root.xpath("/robot/joint[parent/@link = $name]", name=name)
+    )
+
+
 def _is_unused(context, name):
     """Whether nothing but other such frames refers to an SDFormat frame."""
     root = context.context_node.getroottree()
@@ -128,7 +137,11 @@ def _is_unused(context, name):
     return True
 
 
-_FUNCTIONS = {(None, "is-bare"): _is_bare, (None, "is-unused"): _is_unused}
+_FUNCTIONS = {
+    (None, "is-bare"): _is_bare,
+    (None, "is-round"): _is_round,
+    (None, "is-unused"): _is_unused,
+}
 
 
 def in_xml(root, format_):
