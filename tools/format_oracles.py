@@ -14,12 +14,26 @@ from hunter import newton_judge, readings, sdformat_judge, values
 from certify.formats.load import load
 
 
+def has_stacked_joints(mechanism):
+    """Whether several prims move one body. A link between two of them then has no body."""
+    with_bodies = {body.link for body in mechanism.bodies}
+    return any(
+        link.parent not in with_bodies
+        and link.joint.source != mechanism.links[link.parent].joint.source
+        for link in mechanism.links[1:]
+    )
+
+
 def main():
     shared, disagreements = Path(sys.argv[1]), 0
     for format_, judge in (("usd", newton_judge), ("sdf", sdformat_judge)):
         for path in values.published(shared, format_):
+            robot = load(path)
+            if format_ == "usd" and has_stacked_joints(robot.mechanism):
+                print(f"{path.name}: not compared: Newton merges the joints between two bodies")
+                continue
             try:
-                quantity = readings.misreading(load(path), judge.read(path), judge.LAYERS)
+                quantity = readings.misreading(robot, judge.read(path), judge.LAYERS)
             except readings.RefusedError as error:
                 print(f"{path.name}: not compared: {str(error)[-150:]}")
                 continue

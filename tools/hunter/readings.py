@@ -113,6 +113,8 @@ def misreading(robot, reading, layers):
         raise RefusedError("it holds physics that is not read")
     if any(name.startswith("shapes of") for name in reading.others):
         layers = [layer for layer in layers if layer != Layer.CONTACT]
+    if b"drake:rotor_inertia" in robot.files.text:  # Only Drake reads it, as armature.
+        layers = [layer for layer in layers if layer != Layer.PASSIVE]
     return difference(robot, other, layers)
 
 
