@@ -38,8 +38,9 @@ def rows(report: Report, alignment: Alignment) -> list[Row]:
     found = []
     for a, b in _pairs(alignment):
         if a is None or b is None:
-            cells = (None, cells_b[b or 0]) if a is None else (cells_a[a], None)
-            found.append(Row(*cells, f"only in {'B' if a is None else 'A'}", True))
+            cell_a = None if a is None else cells_a[a]
+            cell_b = None if b is None else cells_b[b]
+            found.append(Row(cell_a, cell_b, f"only in {'B' if a is None else 'A'}", True))
             continue
         name, change = alignment.a.read[Ref("joint", a)].name, ""
         if name in joints and alignment.a.read.links[a].is_scalar:
@@ -49,7 +50,8 @@ def rows(report: Report, alignment: Alignment) -> list[Row]:
 
 
 def _cells(view: View) -> list[Cell]:
-    names, cells = Names(view.read), []
+    names = Names(view.read)
+    cells: list[Cell] = []
     depths: list[int] = []
     for link in view.read.links:
         depths.append(depths[link.parent] + 1 if depths else 0)
