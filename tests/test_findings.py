@@ -301,3 +301,43 @@ def test_the_manual_shows_real_output(cli):
     assert len(examples) == 2
     for command, remark, sample in examples:
         assert cli(*command.split(), code=int("exits 1" in remark)).stdout.startswith(sample)
+
+
+@pytest.mark.parametrize("is_disguised", [False, True])
+def test_a_body_that_is_turned_about_its_hinge_is_one_finding_at_its_own_line(edited, is_disguised):
+    a = edited("arm.xml", 'pos="0.03 0 0.08"', 'pos="0.03 0 0.08" euler="0 5 0"', to="a.xml")
+    b = edited(a, 'euler="0 5 0"', 'euler="0 15 0"')
+    if is_disguised:
+        certify.rewrite(b, b := "disguised.xml", seed=2)
+    (found,) = certify.check(a, b).differences
+    assert (found.source_a, found.quote_a) == ("a.xml:16", 'euler="0 5 0"')
+    assert "zero by 10 degrees, and leaves behind: range, control range" in found.hint
+
+
+def test_a_ref_that_leaves_its_range_behind_is_quoted(edited):
+    b = edited("arm.xml", 'range="-20 120"', 'range="-20 120" ref="30"')
+    (found,) = certify.check("arm.xml", b).differences
+    assert found.quote_b == 'ref="30"' and "zero by 30 degrees" in found.hint
+
+
+def test_ranges_that_are_shifted_where_the_zero_stays_are_told_as_they_are(edited):
+    b = edited("arm.xml", '"-60 110"', '"-50 120"', '"-1 1.9"', '"-0.825467 2.074533"')
+    found = certify.check("arm.xml", b).differences
+    assert [x.quote_a for x in found] == ['range="-60 110"', 'ctrlrange="-1 1.9"']
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [('y="2" mass="1"', 'y="2" mass="1.5"', 3), ('pos="0 0 .3"', 'pos="0 .1 .3"', 4)],
+)
+def test_the_geom_that_changes_an_inertia_is_the_one_quoted(edited, old, new, line):
+    Path("a.xml").write_text(
+        """<mujoco><worldbody><body><joint/>
+        <geom size=".1" pos=".2 0 0" mass="1"/>
+        <geom size=".05" pos="0 .3 0" priority="2" mass="1"/>
+        <geom size=".07" pos="0 0 .3" mass="1" contype="0" conaffinity="0"/>
+        <replicate count="2" offset=".1 0 0"><geom size=".01" pos="0 -.3 0"/></replicate>
+        </body></worldbody></mujoco>"""
+    )
+    (found,) = certify.check("a.xml", edited("a.xml", old, new)).differences
+    assert (found.source_a, found.source_b) == (f"a.xml:{line}", f"edited.xml:{line}")

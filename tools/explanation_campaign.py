@@ -3,12 +3,15 @@
 python tools/explanation_campaign.py runs/explanations.jsonl --pairs 2000 --data ../shared
 
 Each pair has one to four attributes edited. It is `exact` if the lines that its findings give in
-the original file are those lines and no others. A disguise can hide which of two twin legs was
-edited, so pairs whose findings give `as few` lines are counted too. A pair is `restored` if taking
-all its findings, as `certify.sync` does, makes it equivalent. Run it again to resume.
+the original file are those lines and no others. A disguise can hide which edit was made, such as
+that of one of two twin legs. So a pair is `tied` if its findings give no more lines than were
+edited, and editing just those lines of the original makes it equivalent to the copy. A pair is
+`restored` if taking all its findings, as `certify.sync` does, makes it equivalent. Run it again
+to resume.
 """
 
 import faulthandler
+import itertools
 import time
 from collections import Counter
 from dataclasses import replace
@@ -17,10 +20,12 @@ from pathlib import Path
 
 import numpy as np
 import published
+from lxml import etree
 from soundness import logs, text_edits
 
 import certify
 from certify.align.exact import exact
+from certify.core.model.layers import LAYERS
 from certify.edit.mending import Choice, mended
 from certify.formats.change import KINDS, random_change
 from certify.formats.format import URDF, Settings
@@ -39,7 +44,7 @@ ROBOTS = [name.replace("talos_position", "talos") for name in (*published.MJCF, 
 #: In seconds. A case reads a robot with its meshes a dozen times, so it gets longer than most.
 LONGEST = 600
 
-KEYS = ("exact", "as few", "restored", "error")
+KEYS = ("exact", "tied", "restored", "error")
 
 original = cache(load)
 
@@ -57,13 +62,26 @@ def disguised(description, seed, path):
     return load(path)
 
 
-def is_restored(loaded, report):
-    """Take every finding as `certify.sync` does, and judge the result without the oracles."""
-    failures = [failure for found in report.differences for failure in found.failures]
-    choice = Choice.of(report.alignment, failures)
-    job = mended(loaded.a, loaded.b, report.alignment, choice, REQUEST, Settings(), loaded)
-    attempt = exact(problem_of(paired(loaded.a, job.drafted.description, Settings()), REQUEST))
-    return bool(attempt and attempt.holds)
+def synced(a, b, alignment):
+    """B with every value of A, as `certify.sync` gives it. None unless the kernel then agrees."""
+    job = mended(a, b, alignment, Choice(layers=LAYERS), REQUEST, Settings())
+    attempt = exact(problem_of(paired(a, job.drafted.description, Settings()), REQUEST))
+    return job.drafted.description if attempt and attempt.holds else None
+
+
+def is_tied(robot, twin, alignment, pointed):
+    """Whether an edit of these lines alone turns the original into the twin."""
+    result = synced(twin, robot, alignment.inverse())
+    if result is None:
+        return False
+    before, after = (etree.fromstring(x.files.text).iter("*") for x in (robot, result))
+    changed = set()
+    for old, new in itertools.zip_longest(before, after):
+        if old is None or new is None:
+            return False
+        if old.attrib != new.attrib:
+            changed.add(old.sourceline)
+    return changed == pointed
 
 
 def is_felt(robot, edit):
@@ -101,8 +119,7 @@ def case(seed, folder, robots, with_sync):
     edits = drawn_edits(robot, np.random.default_rng([seed, 26]))
     path = Path(folder, f"b{robot.path.suffix}")
     twin = disguised(edited(robot, edits), seed, path)
-    loaded = paired(robot, twin, Settings())
-    report = compare(loaded, REQUEST)
+    report = compare(paired(robot, twin, Settings()), REQUEST)
     pointed, lines = lines_pointed_at(report), {edit.line for edit in edits}
     row = {
         "robot": robot.path.name,
@@ -111,10 +128,11 @@ def case(seed, folder, robots, with_sync):
         "missed": [str(edit) for edit in edits if edit.line not in pointed],
         "blamed": sorted(pointed - lines),
         "exact": pointed == lines,
-        "as few": 0 < len(pointed) <= len(lines),
     }
+    if pointed != lines and 0 < len(pointed) <= len(lines):
+        row["tied"] = is_tied(robot, twin, report.alignment, pointed)
     if with_sync:
-        row["restored"] = is_restored(loaded, report)
+        row["restored"] = synced(robot, twin, report.alignment) is not None
     return row | {"seconds": round(time.process_time() - started, 2)}
 
 
@@ -127,11 +145,11 @@ def main():
     robots = published.robots(options.data.resolve(), ROBOTS)
     found = logs.results(partial(case, robots=robots, with_sync=not options.no_sync), options)
     for seed, row in found.items():
-        if not (row.get("exact") and row.get("restored", True)):
+        if not ((row.get("exact") or row.get("tied")) and row.get("restored", True)):
             print(seed, {key: row[key] for key in row if key not in ("edits", "seconds")})
     rows = list(found.values())
     counts = Counter(key for row in rows for key in KEYS if row.get(key))
-    counts["both"] = sum(bool(row.get("exact") and row.get("restored")) for row in rows)
+    counts["exact and restored"] = sum(all(map(row.get, ("exact", "restored"))) for row in rows)
     seconds = sum(row.get("seconds", 0) for row in rows)
     print(f"{len(rows)} pairs in {seconds:.0f} CPU seconds:", dict(counts))
 

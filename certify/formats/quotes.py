@@ -15,6 +15,7 @@ class Place(NamedTuple):
 
     Attributes:
         ref: A part or a `link` of the description's mechanism, or one of its `body` entries.
+        key: As in a `Gap`. For a body's inertia, the centre of the mass that the files differ by.
         aspect: As in a `Gap`. An axis or a position also has `joint`, for where the joint is within
             its link, and `frame`, for where that link is. A size has `first`, for its first number.
     """

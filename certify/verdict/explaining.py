@@ -52,7 +52,7 @@ def _differences(case: Case, failures: list[Finding]) -> list[Difference]:
         Side("A", case.loaded.a, case.alignment.a, case.pair),
         Side("B", case.loaded.b, case.alignment.b, case.pair),
     )
-    found = differences.of_failures(sides, failures)
+    found = differences.of_failures(sides, failures, case.problem.tolerance)
     if not case.is_as_read:
         return [*extras.findings(sides, case.alignment, case.problem.given), *found]
     if any(failure.gap.layer == Layer.KINEMATICS for failure in failures):

@@ -24,6 +24,9 @@ _PLACING = {"point": ("pos", "fromto"), "vectors": (*_ROTATION, "fromto")}
 #: The bodies that hold a robot, down to the first that has a joint.
 _MOUNTING = "worldbody//body[.//joint and not(ancestor::body/joint or ancestor::body/freejoint)]"
 
+#: A mass is added at a geom if it is within this share of the geom's radius of its centre.
+_AT_A_GEOM = 0.02
+
 _PATHS = {
     "body": "worldbody//body",
     "joint": "worldbody//body/joint | worldbody//body//frame/joint | worldbody//freejoint",
@@ -47,7 +50,7 @@ def quotes(description: Description, place: Place) -> Iterator[Quote]:
     if place.field in ("parent_from_link", "axis"):
         return _of_placing(description, element, place)
     if kind == "body":
-        return _of_inertia(description, element, place.field)
+        return _of_inertia(description, element, place)
     if place.aspect == "points":
         return _of_mesh(description, element)
     if place.aspect in _PLACING and kind not in ("load", "joint"):
@@ -131,18 +134,42 @@ def _of_placing(description: Description, element: Element, place: Place) -> Ite
         yield from _stated(description, element, names)
 
 
-def _of_inertia(description: Description, body: Element, field: str) -> Iterator[Quote]:
+def _of_inertia(description: Description, body: Element, place: Place) -> Iterator[Quote]:
     inertial = body.find("inertial")
-    if field not in ("mass", "com", "tensor"):
+    if place.field not in ("mass", "com", "tensor"):
         return
     if inertial is None:
-        for geom in body.iterchildren("geom"):
-            stating = _stated(description, geom, ["mass", "density"])
-            yield from (quote for quote in stating if any(numbers_in(quote.text)))
+        yield from _of_weights(description, body, place)
         return
-    bindings = BINDINGS.of("link", field)
+    bindings = BINDINGS.of("link", place.field)
     names = [name for binding in bindings for name in (binding.attribute, *binding.rivals)]
     yield Quote(description.source_of(inertial), attributes(inertial.attrib, names))
+
+
+def _of_weights(description: Description, body: Element, place: Place) -> Iterator[Quote]:
+    """The geoms that give a body its inertia. One that alone accounts for the gap stands alone."""
+    geoms = body.xpath("geom | frame/geom")
+    compiled = {geom: description.model.geom(geom.get("name")) for geom in geoms}
+    if place.key is not None:
+        centre = np.array(place.key)
+        at_the_centre = [
+            geom
+            for geom in geoms
+            if np.linalg.norm(compiled[geom].pos - centre) < _AT_A_GEOM * compiled[geom].rbound[0]
+        ]
+        geoms = at_the_centre or geoms
+    weights = {geom: list(_stated(description, geom, ["mass", "density"])) for geom in geoms}
+    is_weightless = {
+        geom: any(numbers_in(quote.text) == [0] for quote in weights[geom]) for geom in geoms
+    }
+    for geom in geoms:
+        # A collider that moves or grows is a finding of its own. Any other shape shows only here.
+        collides = compiled[geom].contype[0] or compiled[geom].conaffinity[0]
+        is_by_volume = stated(geom, "mass") is None
+        if not (collides or is_weightless[geom]) and (place.key is None or is_by_volume):
+            yield from _stated(description, geom, ["size", "pos", "fromto", *_ROTATION])
+    for geom in sorted(geoms, key=is_weightless.__getitem__):
+        yield from weights[geom]
 
 
 def _of_mesh(description: Description, geom: Element) -> Iterator[Quote]:
@@ -161,7 +188,7 @@ def _of_mounts(description: Description, part: Element, names: Iterable[str]) ->
     if part.tag == "geom":
         yield from _stated(description, part, names)
         return
-    yield from _stated(description, part, ["anchor", "relpose"])
+    yield from _stated(description, part, ["anchor", "relpose", "gear"])
     for element in part.iter("*"):
         for role in ("site", "site1", "site2", "refsite", "objname", "refname"):
             if (site := element_of(description, "site", element.get(role, ""))) is not None:

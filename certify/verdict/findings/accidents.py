@@ -169,10 +169,7 @@ def _of_inertia(pair: Comparison, a: int, b: int, gap: Gap) -> str | None:
     link_a, link_b = pair.a.links[a], pair.b.links[b]
     if link_a.inertia_from_geoms != link_b.inertia_from_geoms:
         side = "A" if link_a.inertia_from_geoms else "B"
-        return (
-            f"{side} has no <inertial> here, so its mass comes from the density of its geoms or"
-            " meshes"
-        )
+        return f"{side} has no <inertial> here, so the mass or density of its geoms sets this"
     if gap.field != "tensor":
         return None
     tensor_a = link_a.inertia.moved(pair.witness.links[a].b_from_a).tensor

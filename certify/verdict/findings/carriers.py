@@ -166,7 +166,7 @@ def _common(side: Side, bodies: list[int]) -> int:
 def _merged(sides: Sides, carried: list[_Moved], body_a: int) -> Cause:
     causes = {id(thing.cause): thing.cause for thing in carried}.values()
     first, *rest = sorted(causes, key=lambda cause: cause.direct[0].gap.layer != Layer.KINEMATICS)
-    consequences = [failure for cause in rest for failure in (*cause.direct, *cause.consequences)]
+    consequences = [failure for cause in rest for failure in cause.failures]
     name = sides[0].view.read.bodies[body_a].name
     body_b = _common(sides[1], [thing.bodies[1] for thing in carried])
     above_b = _ancestry(sides[1], body_b)

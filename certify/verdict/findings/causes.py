@@ -56,6 +56,10 @@ class Cause:
     hint: str | None = None
     places: tuple[Place, Place] | None = None
 
+    @property
+    def failures(self) -> list[Finding]:
+        return [*self.direct, *self.consequences]
+
 
 def causes_of(pair: Comparison, failures: Sequence[Finding]) -> list[Cause]:
     roots = _Explanations(pair, failures).roots()

@@ -16,14 +16,14 @@ from certify.verdict.findings.sides import Sides
 
 def with_derived_values(sides: Sides, causes: list[Cause]) -> list[Cause]:
     """The causes, with each derived value made a consequence of what it is derived from."""
-    moved = next((x for x in causes if x.direct[0].gap.layer == Layer.KINEMATICS), None)
+    moved = next((x for x in causes if x.places or x.direct[0].gap.layer == Layer.KINEMATICS), None)
     reweighed = next(filter(_changes_what_is_moved, causes), None)
     kept = []
     for cause in causes:
         if reweighed and all(_follows_a_ratio(sides, failure) for failure in cause.direct):
-            reweighed.consequences += [*cause.direct, *cause.consequences]
+            reweighed.consequences += cause.failures
         elif moved and len(cause.direct) == 1 and _is_second_anchor(sides, cause.direct[0]):
-            moved.consequences += [*cause.direct, *cause.consequences]
+            moved.consequences += cause.failures
         else:
             kept.append(cause)
     return kept
@@ -47,7 +47,7 @@ def _stated(sides: Sides, refs: tuple[Ref, Ref], field: str, aspect: str = "") -
 
 
 def _changes_what_is_moved(cause: Cause) -> bool:
-    gaps = [failure.gap for failure in (*cause.direct, *cause.consequences)]
+    gaps = [failure.gap for failure in cause.failures]
     return any(x.layer in (Layer.KINEMATICS, Layer.INERTIA) or x.field == "armature" for x in gaps)
 
 

@@ -17,7 +17,7 @@ from certify.core.model.part import Ref, Source
 from certify.core.model.quantities import UNLIMITED, UNSTATED, Rule, Value
 from certify.numerals import rounded
 from certify.report.model import Difference
-from certify.verdict.findings import accidents, carriers, derived, glosses, placings, sources
+from certify.verdict.findings import accidents, carriers, derived, glosses, placings, sources, zeros
 from certify.verdict.findings.causes import Cause, causes_of, kind_of
 from certify.verdict.findings.sides import Side, Sides
 from certify.verdict.findings.sources import Quotes
@@ -35,8 +35,9 @@ _DWARFED, _MINOR = 2.5, 0.01
 _MOST_TRACED = 400
 
 
-def of_failures(sides: Sides, failures: list[Finding]) -> list[Difference]:
+def of_failures(sides: Sides, failures: list[Finding], tolerance: float) -> list[Difference]:
     causes = carriers.with_moved_bodies(sides, causes_of(sides[0].pair, failures))
+    causes = zeros.with_moved_zeros(sides, causes, tolerance)
     causes = derived.with_derived_values(sides, causes)
     found = [_of_cause(sides, cause, n < _MOST_TRACED) for n, cause in enumerate(causes)]
     largest = max((difference.gap or 0.0 for difference in found), default=0.0)
@@ -87,7 +88,7 @@ def _of_cause(sides: Sides, cause: Cause, is_traced: bool) -> Difference:
         also=tuple(also),
         others=tuple(described[1:]),
         consequences=tuple(consequences),
-        failures=(*cause.direct, *cause.consequences),
+        failures=tuple(cause.failures),
     )
 
 

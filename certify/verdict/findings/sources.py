@@ -132,9 +132,11 @@ class Tracer:
             if failure is not self.first:
                 return None, None
             field = next(iter(differing))
-        bodies = (piece and Ref("body", piece.number) for piece in (culprits.a, culprits.b))
         aspect = differing.get(field, aspect)
-        return tuple(body and Place(body, field, aspect=aspect) for body in bodies)
+        return tuple(
+            piece and Place(Ref("body", piece.number), field, culprits.added_at(piece), aspect)
+            for piece in (culprits.a, culprits.b)
+        )
 
     @cached_property
     def _setting(self) -> str | None:

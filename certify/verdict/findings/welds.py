@@ -31,6 +31,16 @@ class Culprits(NamedTuple):
     aspects: tuple[tuple[str, str], ...] = ()
     hint: str | None = None
 
+    def added_at(self, piece: Piece) -> tuple[float, ...] | None:
+        """The centre of the mass that one of the two has more of, in the frame of either."""
+        if self.a is None or self.b is None:
+            return None
+        a, b = self.a.inertia, self.b.inertia
+        if math.isclose(a.mass, b.mass, rel_tol=_SAME):
+            return None
+        centre = (b.mass * b.com - a.mass * a.com) / (b.mass - a.mass)
+        return tuple(spatial.apply(spatial.inverse(piece.pose), centre).tolist())
+
 
 class _Link(NamedTuple):
     """One side's bodies, and those of them that the other side does not have alike."""
