@@ -133,6 +133,15 @@ def rpy_of(rotation: Array) -> Array:
     return np.array([roll, pitch, yaw])
 
 
+def rpy_near(rotation: Array, near: Array) -> Array:
+    """Of the angles that give a rotation, those that differ least from some others."""
+    roll, pitch, yaw = rpy_of(rotation)
+    ways = np.array([[roll, pitch, yaw], [roll + math.pi, math.pi - pitch, yaw + math.pi]])
+    ways += math.tau * np.round((near - ways) / math.tau)
+    nearest: Array = ways[np.abs(ways - near).sum(axis=1).argmin()]
+    return nearest
+
+
 def random_rotation(random: np.random.Generator) -> Array:
     return rotation_of(random.normal(size=4))
 

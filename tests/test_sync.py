@@ -398,3 +398,16 @@ def test_load_gives_the_mechanism_and_a_model():
     assert [link.type for link in robot.mechanism.links[1:3]] == ["free", "hinge"]
     assert robot.model.body_mass.sum() == pytest.approx(2.65)
     assert robot.format == "urdf" and Path("wedge.obj") in robot.files
+
+
+@pytest.mark.parametrize(("old", "new"), [("0 1.5 0", "0 1.7 0"), ("3 0.2 -1", "3.3 0.2 -1")])
+def test_only_the_angle_that_differs_changes_in_a_urdf(old, new):
+    text = """<robot name="r"><link name="base"/><link name="arm"><inertial><mass value="1"/>
+      <origin xyz=".1 .2 .3"/><inertia ixx="1" iyy="2" izz="2.5" ixy="0" ixz="0" iyz="0"/>
+      </inertial><collision><origin rpy="{}"/><geometry><box size=".1 .2 .3"/></geometry>
+      </collision></link><joint name="j" type="continuous"><parent link="base"/>
+      <child link="arm"/></joint></robot>"""
+    Path("a.urdf").write_text(text.format(new))
+    Path("b.urdf").write_text(text.format(old))
+    certify.sync("a.urdf", "b.urdf", in_place=True)
+    assert Path("b.urdf").read_text() == text.format(new)

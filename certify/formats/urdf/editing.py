@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from pathlib import Path
 
+import numpy as np
 from lxml import etree
 from numpy.typing import ArrayLike
 
@@ -140,7 +141,9 @@ class _Draft:
             w, *xyz = spatial.quaternion_of(pose[:3, :3])
             self._put(owner, "origin", "quat_xyzw", [*xyz, w], 1.0)
         elif is_turned:
-            self._put(owner, "origin", "rpy", spatial.rpy_of(pose[:3, :3]), 1.0, "0 0 0")
+            old = numbers_in(owner.xpath("string(origin/@rpy)")) or [0.0, 0.0, 0.0]
+            angles = spatial.rpy_near(pose[:3, :3], np.array(old))
+            self._put(owner, "origin", "rpy", angles, 1.0, "0 0 0")
 
     def _body(self, link: Element) -> Array:
         """A <link>'s pose in the rigid link that it is welded into."""
