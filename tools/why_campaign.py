@@ -76,13 +76,19 @@ class Trial:
         except (ValueError, IndexError, CertifyError):
             yield np.nan
 
-    def harmful(self, kinds):
-        """The first of these kinds that can do harm here, at the least strength that does."""
+    def harms(self, changes):
+        return all(loss >= HARMFUL for loss in self.losses(changes))
+
+    def harmful(self, kinds, earlier):
+        """The first of these kinds that can do harm here, at the least strength that does.
+
+        It must not undo the harm of an earlier change.
+        """
         for kind in kinds:
             change = self.drawn(kind, 1.0)
             for strength in (1.0, 2.0, 4.0, 8.0):
                 change = change._replace(strength=strength)
-                if all(loss >= HARMFUL for loss in self.losses([change])):
+                if self.harms([change]) and (not earlier or self.harms([*earlier, change])):
                     return change
         raise RuntimeError("No change is harmful.")
 
@@ -95,8 +101,7 @@ class Trial:
             if not all(abs(loss) <= HARMLESS for loss in self.losses(changes)):
                 continue
             is_apart = not taken & set(zip(kinds, self.planted(changes)[1], strict=True))
-            still_harms = (loss >= HARMFUL for loss in self.losses([*changes, *harmful]))
-            if is_apart and (not harmful or all(still_harms)):
+            if is_apart and (not harmful or self.harms([*changes, *harmful])):
                 return changes
 
 
@@ -115,7 +120,7 @@ def run_trial(shared, folder, count, number):
     harmful = []
     for _ in range(count):
         order = trial.random.permutation(kinds).tolist()
-        harmful.append(trial.harmful(order))
+        harmful.append(trial.harmful(order, harmful))
         kinds.remove(harmful[-1].kind)
     harmless = trial.harmless(harmful)
     spec, parts = trial.planted([*harmless, *harmful])
