@@ -21,6 +21,7 @@ from certify import files
 from certify.bench import Plan
 from certify.bench import run as bench
 from certify.bench.walking import trained
+from certify.transport.simulation import softness
 from certify.transport.simulation.stage import load_floating, staged
 from certify.transport.simulation.walk import Task
 from certify.transport.simulation.walker import Walker
@@ -351,3 +352,18 @@ def test_ordinary_mistakes_do_not_pass_for_walking(shared):
     assert len(mistakes) == 5
     for layout in mistakes.values():
         assert not real_policies.outcome(policy, layout, ".").startswith("WALKS")
+
+
+def test_a_welded_foot_is_as_soft_as_where_mujoco_merges_it():
+    text = f"""<robot name="leg"><link name="trunk">{_URDF_MASS.format(4, 0.05)}</link>
+      <link name="calf">{_URDF_MASS.format(0.4, 2e-3)}</link>
+      <link name="foot">{_URDF_MASS.format(0.05, 1e-5)}{_URDF_FOOT}</link>
+      {_URDF_JOINT.format(child="calf", parent="trunk", place="0 0 -0.1", axis="0 1 0")}
+      <joint name="ankle" type="fixed"><parent link="calf"/><child link="foot"/>
+      <origin xyz="0 0 -0.3"/></joint></robot>"""
+    Path("leg.urdf").write_text(text)
+    model = certify.load("leg.urdf").model
+    expected = mujoco.MjModel.from_xml_path("leg.urdf").body("calf").invweight0[0]
+    assert model.body("foot").invweight0[0] > 10 * expected
+    softness.merge(model)
+    assert model.body("foot").invweight0[0] == pytest.approx(expected)

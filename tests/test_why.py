@@ -303,3 +303,23 @@ def test_go1_falls_behind_on_menageries_file_for_its_servo_gain(shared):
         jobs=1,
     )
     assert first(answer)[:2] == ("actuation", "gain") and abs(answer.unexplained.value) < 0.01
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_shape_on_a_welded_body_is_a_cause_although_the_files_are_equivalent(order):
+    text = """<mujoco><worldbody><geom type="plane" size="1 1 1"/><body name="leg" pos="0 0 .02">
+      <joint name="hip" axis="0 1 0"/><geom size=".01" pos=".05 0 0" mass="3"/>{}
+    </body></worldbody></mujoco>"""
+    foot = '<geom size=".02" pos=".5 0 0" mass=".01"/>'
+    Path("one.xml").write_text(text.format(foot))
+    Path("split.xml").write_text(text.format(f'<body name="foot">{foot}</body>'))
+
+    def sinking(model):
+        data = mujoco.MjData(model)
+        mujoco.mj_step(model, data, 300)
+        return data.qpos[0]
+
+    answer = certify.why(*("one.xml", "split.xml")[::order], score=sinking)
+    assert answer.report.verdict == "equivalent"
+    assert first(answer) == ("contact", "softness", ["foot"])
+    assert answer.causes[0].share == pytest.approx(1, abs=1e-3) and answer.unwritable

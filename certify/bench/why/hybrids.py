@@ -13,12 +13,14 @@ from certify.bench.why.surplus import Surplus
 from certify.bench.why.twins import twin
 from certify.core.alignment import Alignment
 from certify.core.kernel.obligations import Finding
+from certify.core.model.layers import Feature
 from certify.edit import mending
 from certify.edit.mending import Choice, Topic
 from certify.formats.description import Description
 from certify.formats.format import MJCF, Settings
 from certify.formats.pairing import Loaded, paired
 from certify.report.model import Report
+from certify.transport.simulation import softness
 from certify.transport.simulation.stage import Stage, staged
 from certify.verdict.deciding import problem_of
 from certify.verdict.request import Request
@@ -68,6 +70,8 @@ class Variant:
     def strip(self, model: mujoco.MjModel) -> None:
         for surplus in self.removed:
             surplus.remove(model)
+        if Feature.CONTACT_PARAMETERS not in self.original.format.features:
+            softness.merge(model)
 
 
 class Hybrids:

@@ -11,7 +11,7 @@ from certify.bench.why.experiment import Experiment
 from certify.bench.why.hybrids import Checked, Hybrids, Variant
 from certify.bench.why.pieces import Letter, Mix, Suspect, mix_of
 from certify.bench.why.runs import Runs, Trial
-from certify.bench.why.surplus import Surplus, extra_joints, unstated
+from certify.bench.why.surplus import Surplus, extra_joints, split_links, unstated
 from certify.core.model.layers import Layer
 from certify.spatial import Array
 
@@ -37,6 +37,7 @@ class Inquiry:
         found = list(extra_joints(checked.report, findings))
         if experiment.kind != "motion":  # That ranks findings, so both sides go without the rest.
             found += unstated(checked.loaded)
+        found += split_links(checked.loaded, checked.alignment)
         self.beyond: list[Surplus] = [surplus for surplus in found if surplus.side != base]
         self.suspects = [*settings, *(x.suspect for x in found if x.side == base)]
         self.untried: list[Untried] = []

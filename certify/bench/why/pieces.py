@@ -55,12 +55,14 @@ class Suspect:
     Attributes:
         finding: Its number in `check`.
         pieces: The largest gap first.
+        by_hand: Why `sync` cannot remove it, if it is no finding.
     """
 
     layer: str
     quantity: str
     pieces: tuple[Piece, ...]
     finding: int | None = None
+    by_hand: str | None = None
 
     @property
     def is_one_statement(self) -> bool:

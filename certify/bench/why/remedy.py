@@ -38,7 +38,7 @@ def with_remedy(answer: Why, checked: Checked, choices: Mapping[str, Any]) -> Wh
 def _why_not(suspect: Suspect) -> str:
     if suspect.layer == CONFIGURATION:
         return "change it in the deployment's configuration"
-    return "sync leaves extra joints alone" if suspect.finding else "one format cannot state it"
+    return suspect.by_hand or "sync leaves extra joints alone"
 
 
 def _refused(checked: Checked, findings: list[Suspect]) -> list[Untried]:

@@ -1,6 +1,7 @@
 """What only one side has, and no edit can give to the other. It is swapped by taking it away.
 
-That is extra joints, and what the other side's format cannot state.
+That is extra joints, what the other side's format cannot state, and bodies that are split off a
+link.
 """
 
 from __future__ import annotations
@@ -13,11 +14,13 @@ import mujoco
 import numpy as np
 
 from certify.bench.why.pieces import Letter, Piece, Suspect, Value, side_with_extra_joints
-from certify.core.alignment import View
+from certify.core.alignment import Alignment, View
 from certify.core.model.layers import Feature, Layer
+from certify.formats.description import Description
 from certify.formats.pairing import Loaded
 from certify.report.model import Report
-from certify.transport.simulation import parts
+from certify.report.wording import some
+from certify.transport.simulation import parts, softness
 
 #: In kg m^2 or kg. No robot's forces move so much in a run. Unlike a weld, it keeps every number
 #: of the model, and unlike an equality it does not give way.
@@ -55,7 +58,42 @@ def unstated(loaded: Loaded) -> Iterator[Surplus]:
         side: Letter = "A" if feature in loaded.a.format.features else "B"
         values = [Value("as in the file"), Value("MuJoCo's defaults")]
         piece = Piece("", (), *(values if side == "A" else reversed(values)))
-        yield Surplus(side, Suspect(str(layer), feature.value, (piece,)), remove)
+        suspect = Suspect(str(layer), feature.value, (piece,), by_hand="one format cannot state it")
+        yield Surplus(side, suspect, remove)
+
+
+def split_links(loaded: Loaded, alignment: Alignment) -> Iterator[Surplus]:
+    """Colliders that only one side has on welded bodies. That is no finding, but MuJoCo minds."""
+    in_a, in_b = _split_off(loaded.a), _split_off(loaded.b)
+    partners = {link: entry.b for link, entry in alignment.witness.links.items()}
+    only_a = [x for a, b in partners.items() if b not in in_b for x in in_a.get(a, ())]
+    only_b = [x for a, b in partners.items() if a not in in_a for x in in_b.get(b, ())]
+    if only_a:
+        yield _split("A", loaded.a, only_a)
+    if only_b:
+        yield _split("B", loaded.b, only_b)
+
+
+def _split_off(description: Description) -> dict[int, list[int]]:
+    """By link, the bodies whose contacts are unlike the link's. Other formats are run merged."""
+    by_link: dict[int, list[int]] = {}
+    if Feature.CONTACT_PARAMETERS in description.format.features:
+        for body in softness.set_apart(description.model):
+            by_link.setdefault(description.mechanism.bodies[body].link, []).append(body)
+    return by_link
+
+
+def _split(side: Letter, description: Description, numbers: list[int]) -> Surplus:
+    bodies = [description.mechanism.bodies[number] for number in numbers]
+    names = tuple(body.name for body in bodies)
+    source = str(bodies[0].source) if bodies[0].source else None
+    values = [Value("a welded body", source), Value("one body with its link")]
+    piece = Piece(some(names, 1), names, *(values if side == "A" else reversed(values)))
+    by_hand = (
+        "MuJoCo softens contacts body by body; put these shapes on the same body in both files"
+    )
+    suspect = Suspect(str(Layer.CONTACT), "softness", (piece,), by_hand=by_hand)
+    return Surplus(side, suspect, partial(softness.merge, bodies=numbers))
 
 
 def held_positions(view: View) -> dict[str, float]:

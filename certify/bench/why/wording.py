@@ -37,7 +37,7 @@ def headline(answer: Why) -> tuple[str, str]:
     within = f"a gap of {score(answer, abs(answer.gap))} is within the noise"
     if is_adapter_at_fault(answer):
         return "CONVENTIONS", f"the joints' order, signs or zeros; through the map, {within}"
-    return "NO CAUSE", f"{within} of {score(answer, answer.noise)}"
+    return "NO CAUSE", f"{within}, as is any up to {score(answer, answer.noise)}"
 
 
 def is_adapter_at_fault(answer: Why) -> bool:

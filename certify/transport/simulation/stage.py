@@ -32,11 +32,14 @@ class Stage:
     Attributes:
         supplied: What was added, in words.
         stand_ins: The geoms whose meshes were not found, with the files' names.
+        merges_welds: Each link's contacts are to be as soft as if it were one body. That is how
+            MuJoCo itself reads a URDF.
     """
 
     model: mujoco.MjModel
     supplied: tuple[str, ...] = ()
     stand_ins: tuple[tuple[int, str], ...] = ()
+    merges_welds: bool = False
 
 
 def load_floating(path: PathLike, settings: Settings | None = None) -> Description:
@@ -59,7 +62,8 @@ def staged(description: Description, frees_base: bool = True) -> Stage:
     if (frees_base or is_free) and not _has_floor(model):
         _add_floor(spec)
         supplied.append("a flat floor")
-    if Feature.CONTACT_PARAMETERS not in description.format.features:
+    lacks_contacts = Feature.CONTACT_PARAMETERS not in description.format.features
+    if lacks_contacts:
         _keep_links_apart(spec, model)
         supplied.append("no collisions between the robot's own links")
     _add_motors(spec, description)
@@ -72,7 +76,7 @@ def staged(description: Description, frees_base: bool = True) -> Stage:
     if unread:
         supplied.append(f"a point for each of {counted(len(unread), 'collider')} without its mesh")
     stand_ins = [(completed.geom(model.geom(x.id).name).id, str(x.file)) for x in unread]
-    return Stage(completed, tuple(supplied), tuple(stand_ins))
+    return Stage(completed, tuple(supplied), tuple(stand_ins), lacks_contacts)
 
 
 def _free_the_base(spec: mujoco.MjSpec, description: Description) -> None:

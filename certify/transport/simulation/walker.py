@@ -15,7 +15,7 @@ from certify.formats.description import quiet_mujoco
 from certify.spatial import Array
 from certify.transport import networks
 from certify.transport.policy_layout import PolicyLayout
-from certify.transport.simulation import parts, servos, starts
+from certify.transport.simulation import parts, servos, softness, starts
 from certify.transport.simulation.actions import Actions, drives_of
 from certify.transport.simulation.observer import Observer
 from certify.transport.simulation.stage import Stage
@@ -58,6 +58,8 @@ class Walker:
         self.model, laws, supplied = servos.fitted(
             stage.model, drives_of(stage.model, layout, view)
         )
+        if stage.merges_welds:
+            softness.merge(self.model)
         self.period = float(layout.period or 0.0)
         self.substeps = _fit_timestep(self.model, layout)
         self.supplied = (*stage.supplied, *supplied)
