@@ -323,3 +323,20 @@ def test_a_shape_on_a_welded_body_is_a_cause_although_the_files_are_equivalent(o
     assert answer.report.verdict == "equivalent"
     assert first(answer) == ("contact", "softness", ["foot"])
     assert answer.causes[0].share == pytest.approx(1, abs=1e-3) and answer.unwritable
+
+
+def test_a_robot_that_cannot_stand_is_still_swept(edited):
+    edited("dog.xml", ('contype="1"', 'contype="0"'), to="a.xml")
+    answer = certify.why("a.xml", edited("a.xml", STIFF_LEG, to="b.xml"), jobs=1)
+    assert first(answer) == ("passive", "friction loss", ["FL_thigh_joint"])
+    assert "only hang" in answer.warnings[0]
+
+
+def test_a_limb_that_one_file_lacks_is_swapped_with_its_mass(arm, edited):
+    tool = (
+        '<body pos="0.2 0 0"><joint name="wrist"/><geom size=".03" pos=".1 0 0" mass="2"/></body>'
+    )
+    b = edited(arm, ("</body></body>", f"{tool}</body></body>"), to="b.xml")
+    answer = certify.why(arm, b, jobs=1)
+    assert first(answer) == ("kinematics", "link", ["wrist"])
+    assert abs(answer.unexplained.value) < 0.01

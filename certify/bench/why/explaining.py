@@ -123,7 +123,7 @@ def why(
             answer,
             is_deployed=deployment is not None,
             configuration=changed_settings,
-            warnings=tuple(_warnings(checked)),
+            warnings=(*answer.warnings, *_warnings(checked)),
             supplied=tuple(experiment.notes),
             runs=len(runs),
         )

@@ -39,7 +39,7 @@ Distances = dict[tuple[Suspect, ...], Array]
 def ranked(inquiry: Inquiry, sweeping: Sweeping, starts: int) -> Why:
     runs, a = inquiry.runs, inquiry.variant("A")
     runs.expected = (len(inquiry.all_suspects()) + 4) * starts
-    sweeping.begin(a, range(runs.seed, runs.seed + starts))
+    sweeping.begin(a, inquiry.variant("B"), range(runs.seed, runs.seed + starts))
     on_b = inquiry.original("B", starts)
     nudged = inquiry.run("nudged", lambda: replace(sweeping.trial(a), nudge=NUDGE), starts)
     answer = Why(
@@ -49,6 +49,7 @@ def ranked(inquiry: Inquiry, sweeping: Sweeping, starts: int) -> Why:
         unit=sweeping.unit,
         on_a=Scores((Outcome(0.0),) * starts),
         on_b=on_b,
+        warnings=tuple(sweeping.warnings),
         noise=max(_LEAST_DISTANCE, _NOISE_FACTOR * nudged.mean),
     )
     if on_b.mean <= answer.noise:

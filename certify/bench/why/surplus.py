@@ -26,6 +26,9 @@ from certify.transport.simulation import parts, softness
 #: of the model, and unlike an equality it does not give way.
 _IMMOVABLE = 1e8
 
+#: What is left of the mass of a body that is taken away. MuJoCo needs some.
+_WEIGHTLESS = 1e-6
+
 _CONTACT_FIELDS = ("priority", "margin", "gap", "condim", "friction", "solref", "solimp")
 
 
@@ -43,7 +46,9 @@ def extra_joints(report: Report, findings: Iterable[Suspect]) -> Iterator[Surplu
         difference = suspect.pieces[0].difference
         if difference and report.alignment and (side := side_with_extra_joints(difference)):
             view = report.alignment.a if side == "A" else report.alignment.b
-            yield Surplus(side, suspect, partial(_hold_still, joints=list(held_positions(view))))
+            cut_off = [n for n, body in enumerate(view.read.bodies) if body.link in view.cut_off]
+            remove = partial(_hold_still, joints=list(held_positions(view)), cut_off=cut_off)
+            yield Surplus(side, suspect, remove)
 
 
 def unstated(loaded: Loaded) -> Iterator[Surplus]:
@@ -102,8 +107,12 @@ def held_positions(view: View) -> dict[str, float]:
     return {x.joint.name: view.held.get(n, x.ref) for n, x in links.items() if x.is_scalar}
 
 
-def _hold_still(model: mujoco.MjModel, joints: list[str]) -> None:
-    """These joints stay wherever a run starts them."""
+def _hold_still(model: mujoco.MjModel, joints: list[str], cut_off: list[int]) -> None:
+    """These joints stay wherever a run starts them. The bodies that the other file lacks go."""
+    model.body_mass[cut_off] *= _WEIGHTLESS
+    model.body_inertia[cut_off] *= _WEIGHTLESS
+    is_gone = np.isin(model.geom_bodyid, cut_off)
+    model.geom_contype[is_gone] = model.geom_conaffinity[is_gone] = 0
     freeze(model, [int(model.joint(name).dofadr[0]) for name in joints])
 
 

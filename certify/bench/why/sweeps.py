@@ -153,13 +153,14 @@ class Sweeping:
     kind: Kind = "motion"
     unit: str = "mm"
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def _has_actuators(self) -> bool:
         """Whether both formats can state them. If not, every joint is driven by itself."""
         return Feature.SERVOS not in self.checked.loaded.unshared
 
-    def begin(self, a: Variant, seeds: range) -> None:
+    def begin(self, a: Variant, b: Variant, seeds: range) -> None:
         """Plan the motion for A, and record what A does."""
         model = a.staged(frees_base=False).model
         self._swings = swings_of(model, a.description, self._has_actuators)
@@ -167,6 +168,14 @@ class Sweeping:
         self._upright = _upright(model)
         self._seeds = seeds
         self._is_steadied = False
+        self._stands = self._floats
+        if self._floats:
+            try:
+                self.rigs(a)
+                self.rigs(b)
+            except starts.CannotStandError as error:
+                self._stands = False
+                self.warnings.append(f"the robots only hang, since {error.cause}")
         if (shaking := self._shaking(a)) > _MOST_SHAKING:
             self._is_steadied = True
             self._is_steadied = self._shaking(a) < shaking / 10
@@ -202,7 +211,7 @@ class Sweeping:
 
     def rigs(self, variant: Variant) -> list[Rig]:
         stage, view = variant.staged(frees_base=False), view_of(self.checked, variant)
-        phases = (HANGING, STANDING) if self._floats else (HANGING,)
+        phases = (HANGING, STANDING) if self._stands else (HANGING,)
         return [self._rig(variant, stage, view, phase) for phase in phases]
 
     def _rig(self, variant: Variant, stage: Stage, view: View, phase: Phase) -> Rig:
@@ -289,6 +298,9 @@ class Sweeping:
             return start, None
         root = start[model.jnt_qposadr[free] :][:7]
         root[3:] = spatial.quaternion_of(self._upright @ view.root_b_from_a[:3, :3].T)
+        if not self._stands:
+            root[2] += _LIFT
+            return start, None
         forward, _, up = map(tuple, self._upright)
         layout = PolicyLayout(observation=(), action=(), default_pose=pose, forward=forward, up=up)
         try:

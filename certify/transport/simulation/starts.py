@@ -24,6 +24,17 @@ _HIGHEST, _STRIDE, _HALVINGS = 4.0, 0.25, 30
 _FOOT_HEIGHT = 0.06
 
 
+class CannotStandError(CertifyError):
+    """`cause` says why, as a clause."""
+
+    def __init__(self, cause: str, way_out: str) -> None:
+        self.cause, self.way_out = cause, way_out
+        super().__init__(f"{cause[0].upper()}{cause[1:]}. {way_out}")
+
+    def __reduce__(self) -> tuple[type[CannotStandError], tuple[str, str]]:
+        return type(self), (self.cause, self.way_out)
+
+
 def travel_axes(layout: PolicyLayout) -> Array:
     """Forward, left and up, as columns in the frame of the policy's base."""
     forward, up = np.array(layout.forward, dtype=float), np.array(layout.up, dtype=float)
@@ -40,7 +51,9 @@ def started(
     """The state at the start, and the floor's height. The robot faces along the world's x axis."""
     model, data = stage.model, mujoco.MjData(stage.model)
     if model.opt.gravity[:2].any() or model.opt.gravity[2] >= 0:
-        raise CertifyError("A robot can only be run if gravity points down its world's z axis.")
+        raise CannotStandError(
+            "gravity does not point down the world's z axis", "A robot can only be run if it does."
+        )
     random, size = np.random.default_rng(seed or 0), 0.0 if seed is None else 1.0
     push = size * random.uniform(-SPEED_NOISE, SPEED_NOISE, 2)
     driven = sorted(layout.driven)
@@ -63,9 +76,9 @@ def started(
     mujoco.mj_kinematics(model, data)
     for geom, file in stage.stand_ins:
         if data.geom_xpos[geom, 2] < floor + _FOOT_HEIGHT:
-            raise CertifyError(
-                f"The robot would stand on the mesh {file}, which was not found. Add the file, or"
-                " name its folder with --package."
+            raise CannotStandError(
+                f"the robot would stand on the mesh {file}, which was not found",
+                "Add the file, or name its folder with --package.",
             )
     return data, floor
 
@@ -89,9 +102,9 @@ def _lower_onto_floor(model: mujoco.MjModel, data: mujoco.MjData, root: Array) -
     while (floor := touch(clear - _STRIDE)) is None:
         clear -= _STRIDE
         if clear < written - _HIGHEST:
-            raise CertifyError(
-                "The robot falls through the floor: none of its shapes collides with what is below"
-                " it. If its contacts are listed in a scene file, run that file."
+            raise CannotStandError(
+                "the robot falls through the floor: none of its shapes collides with what is below",
+                "If its contacts are listed in a scene file, run that file.",
             )
     sunk = clear - _STRIDE
     for _ in range(_HALVINGS):
