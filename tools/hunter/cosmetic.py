@@ -73,6 +73,7 @@ _XML = {
             "//@rgba | //@material | //@group | //@width | //@texturedir",
         ],
         "a name": ["//@name | /mujoco/@model"],
+        "meshes that are then not found are listed as assumptions": ["//compiler/@meshdir"],
         _START: ["//keyframe"],
         "data for users' code": ["//custom | //@user"],
     },
