@@ -235,3 +235,9 @@ def test_if_one_output_cannot_be_put_in_place_the_others_go_back(monkeypatch):
     Path("set/notes.txt").write_text("Mine.")
     with pytest.raises(outputs.OutputError, match="other files in it"):
         write("third")
+
+
+@pytest.mark.parametrize("command", [["rewrite"], ["canon"], ["sync", "arm_changed.xml"]])
+def test_a_robot_is_not_written_under_the_name_of_another_format(cli, command):
+    assert "does not convert to URDF" in cli(*command, "arm.xml", "-o", "new.urdf", code=2).output
+    assert not Path("new.urdf").exists()

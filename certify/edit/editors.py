@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from certify.errors import FileError
 from certify.formats.description import Description
 from certify.formats.editor import Editor
@@ -19,3 +21,16 @@ def editor_of(description: Description) -> Editor:
         cause = f"only {formats} files can be written. Name one of those."
         raise FileError(description.label, cause)
     return description.format.editor()
+
+
+def require_fitting_name(description: Description, output: Path) -> None:
+    """An output keeps its source's format, whatever its name suggests."""
+    suffix = output.suffix.lower()
+    for format_ in FORMATS:
+        is_another = format_ != description.format and suffix in format_.suffixes
+        if is_another and suffix != description.path.suffix.lower():
+            cause = (
+                f"would hold {description.format.title}, since certify does not convert to"
+                f" {format_.title}. Choose a name that ends in {description.path.suffix}."
+            )
+            raise FileError(output, cause)

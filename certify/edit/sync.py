@@ -12,7 +12,7 @@ from certify.core.model.layers import LAYERS, Layer
 from certify.edit import advice, mending
 from certify.edit.diffs import unified
 from certify.edit.drafting import Drafted
-from certify.edit.editors import editor_of, is_writable
+from certify.edit.editors import editor_of, is_writable, require_fitting_name
 from certify.edit.mending import Choice, Topic
 from certify.edit.sharing import scenes_of
 from certify.errors import CertifyError, FileError
@@ -129,6 +129,8 @@ def sync(
         source, target = load(a, settings), load(b, settings)
         if in_place or output is not None or target.engine:
             _require_writable(target)
+        if output is not None:
+            require_fitting_name(target, Path(output))
         job = _Job(source, target, request, settings)
         chosen = [layer for layer in LAYERS if layers is None or layer in layers]
         choice = Choice(chosen, takes_order=Layer.KINEMATICS in chosen)

@@ -11,7 +11,7 @@ from certify import files, outputs
 from certify.align.match import completed
 from certify.core.gauge.witness import Witness
 from certify.edit.canonical import canonical
-from certify.edit.editors import editor_of
+from certify.edit.editors import editor_of, require_fitting_name
 from certify.edit.sharing import scenes_of
 from certify.errors import CertifyError, FileError, UnknownNameError
 from certify.files import Json, PathLike
@@ -111,6 +111,7 @@ def _writable(source: PathLike, settings: Settings) -> Description:
 def apply_change(
     description: Description, change: Change, output: Path, settings: Settings
 ) -> Report:
+    require_fitting_name(description, output)
     text, witness = editor_of(description).rewritten(description, change, output.parent)
     return _write_if_certified(description, text, witness, output, settings)
 
@@ -130,6 +131,7 @@ def canon(
     with outputs.guard(robot=output, force=force):
         settings = Settings(packages or {}, ignore=(*_NOT_CARRIED, "gazebo"))
         description, output = _writable(source, settings), Path(output)
+        require_fitting_name(description, output)
         text, witness = canonical(description, output.parent)
         return _write_if_certified(description, text, witness, output, settings)
 

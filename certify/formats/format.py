@@ -41,6 +41,7 @@ class Format:
         adviser: If not, imports what tells users the values to write.
         features: What it can state, beyond what every format can.
         dialects: The families of unread content that it can state.
+        suffixes: The endings of file names that stand for this format alone.
         root_tag: The root element of its files, if they are XML.
         signatures: How its files begin, if they are not.
         unread: The layers that are not read back from an engine, and are never compared.
@@ -53,6 +54,7 @@ class Format:
     editor: Callable[[], Editor] | None = None
     adviser: Callable[[], Callable[[Description], Adviser]] | None = None
     dialects: tuple[str, ...] = ()
+    suffixes: tuple[str, ...] = ()
     root_tag: str | None = None
     signatures: tuple[bytes, ...] = ()
     unread: tuple[Layer, ...] = ()
@@ -119,6 +121,7 @@ MJCF = Format(
     editor=_mjcf_editor,
     features=frozenset({Feature.SERVOS, *_OF_MUJOCO}),
     dialects=(SIMULATORS,),
+    suffixes=(".mjcf",),
     root_tag="mujoco",
 )
 URDF = Format(
@@ -128,6 +131,7 @@ URDF = Format(
     editor=_urdf_editor,
     features=frozenset({*_OF_SDF, *_OF_URDF}),
     dialects=(GAZEBO, DRAKE, URDF_TOOLS),
+    suffixes=(".urdf",),
     root_tag="robot",
 )
 SDF = Format(
@@ -137,6 +141,7 @@ SDF = Format(
     adviser=_sdf_adviser,
     features=frozenset(_OF_SDF),
     dialects=(GAZEBO, DRAKE, SDF_WORLDS),
+    suffixes=(".sdf",),
     root_tag="sdf",
 )
 USD = Format(
@@ -146,6 +151,7 @@ USD = Format(
     adviser=_usd_adviser,
     features=frozenset({*_OF_DRIVES, Feature.VELOCITY_LIMITS, Feature.SURFACES, Feature.FILTERS}),
     dialects=(USD_TOOLS, SIMULATORS),
+    suffixes=(".usd", ".usda", ".usdc", ".usdz"),
     signatures=(b"#usda", codecs.BOM_UTF8 + b"#usda", b"PXR-USDC"),
 )
 FORMATS = (MJCF, URDF, SDF, USD)
