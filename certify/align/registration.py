@@ -21,6 +21,9 @@ from certify.spatial import EYE3, Array
 #: remain, but at least this many.
 _MAX_MARKS, _MAX_PAIRS, _LEAST_MARKS = 5000, 10_000, 20
 
+#: So many distances are worked out in one step, which then stays in the processor's cache.
+_PAIRS_AT_ONCE = 10_000
+
 #: An arm shorter than this, relative to the link, gives no direction.
 _BLUNT = 1e-3
 
@@ -171,17 +174,28 @@ class Registration:
         result = np.full((len(frames), len(self.a.labels)), np.inf)
         if len(self._pairs):
             rows, starts = np.unique(self._pairs[:, 0], return_index=True)
-            result[:, rows] = np.minimum.reduceat(self._apart(frames), starts, axis=1)
+            count = max(1, _PAIRS_AT_ONCE // len(self._pairs))
+            for first in range(0, len(frames), count):
+                apart = self._apart(frames[first : first + count])
+                result[first : first + count, rows] = np.minimum.reduceat(apart, starts, axis=1)
         return result
 
     def _apart(self, frames: Array) -> Array:
+        """For each frame and each pair of like landmarks."""
+        entries = np.column_stack([frames[:, :3].reshape(-1, 12), np.ones(len(frames))])
+        apart = (entries @ self._apart_by_entry).reshape(len(frames), 3, -1)
+        return np.sqrt(np.einsum("fip,fip->fp", apart, apart))
+
+    @cached_property
+    def _apart_by_entry(self) -> Array:
+        """How far a pair is apart is linear in a frame's 12 entries. The last row is constant."""
         marks_a, marks_b = self._pairs.T
-        vectors = self.a.vectors @ frames[:, :3, :3].transpose(0, 2, 1)
-        vectors += frames[:, None, :3, 3] * self.a.places[:, None]
-        apart = (vectors[:, marks_a] - self.b.vectors[marks_b]).transpose(1, 0, 2) @ self.b.across[
-            marks_b
-        ]
-        return spatial.norms(apart).T / np.where(self.a.places[marks_a], self.scale, 1.0)
+        is_place = self.a.places[marks_a]
+        across = self.b.across[marks_b] / np.where(is_place, self.scale, 1.0)[:, None, None]
+        homogeneous = np.column_stack([self.a.vectors[marks_a], is_place])
+        by_entry = np.einsum("pj,pik->ijkp", homogeneous, across).reshape(12, -1)
+        constant = -np.einsum("pi,pik->kp", self.b.vectors[marks_b], across)
+        return np.vstack([by_entry, constant.reshape(1, -1)])
 
     def misfit(self, distances: Array, *evidence: Evidence) -> Array:
         """For each frame, the root mean square over some landmarks. None counts above 1."""
