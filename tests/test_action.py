@@ -61,6 +61,7 @@ def diverge():
     return topic
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("event", ["merge", "head", "first push", "given"])
 def test_only_the_changes_of_the_branch_are_reviewed(action, event, tmp_path):
     topic = diverge()

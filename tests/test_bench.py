@@ -70,6 +70,7 @@ def untrusted(path):
     resigned(path, lambda _: None, "stranger")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
@@ -141,6 +142,7 @@ class Fragile(Reach):
 """
 
 
+@pytest.mark.slow
 def test_a_users_suite_survives_a_killed_worker_with_the_same_results():
     Path("my_suite.py").write_text(FRAGILE)
     results = run(replace(SMALL, suite="my_suite:Fragile", policies=["=1+1 $x$ <b>"]), jobs=2)
@@ -200,6 +202,7 @@ def test_a_minimal_suite_is_guarded_and_never_resumed_from_stale_scores():
     assert second["original"]["mean"] == pytest.approx(200 * first["original"]["mean"])
 
 
+@pytest.mark.slow
 def test_a_run_on_dask_gives_the_same_results():
     pytest.importorskip("distributed")
     keys.private_key()
@@ -240,6 +243,7 @@ def test_bad_settings_are_named():
             run(replace(SMALL, **change))
 
 
+@pytest.mark.slow
 def test_the_released_modular_policy_collapses_and_recovers(shared):
     pytest.importorskip("pybullet")
     plan = Plan(

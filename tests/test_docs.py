@@ -20,7 +20,13 @@ BRIEFLY = {
 }
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def marked(page):
+    """Examples on other people's robots take long."""
+    marks = [pytest.mark.slow] if "$DATA" in page.read_text() else []
+    return pytest.param(page, id=page.name, marks=marks)
+
+
+@pytest.mark.parametrize("page", list(map(marked, PAGES)))
 def test_examples_run(page, cli):
     Path("descriptions").symlink_to(ROOT / "descriptions")
     for command in (

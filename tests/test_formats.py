@@ -281,6 +281,7 @@ def test_xacro_has_little_time_and_no_environment(cli, monkeypatch, mass, messag
     assert message in cli("check", write_package(mass), "probe.urdf", "--xacro", code=2).output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("engine", "changes", "option"),
     [

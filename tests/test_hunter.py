@@ -24,6 +24,7 @@ friction="1 1 .005 .0001 -.0001"/></contact>
 ctrlrange="-.3 0" dampratio="2"/></actuator></mujoco>"""
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")  # MuJoCo's, about the wilder models.
 @pytest.mark.parametrize("seed", range(60))
 def test_the_hunter_finds_no_false_certificate(seed, tmp_path):

@@ -78,6 +78,7 @@ def test_nothing_is_written_unless_it_is_certified(split, monkeypatch):
     assert {path: path.read_bytes() for path in split} == split
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("controls", ["follow", "keep"])
 @pytest.mark.parametrize("name", ["robot.xml", "everything.xml", "arm.xml", "gripper.urdf"])
 def test_any_map_can_be_applied(split, name, controls):

@@ -10,6 +10,8 @@ from survey import faults_of
 
 import certify
 
+pytestmark = pytest.mark.slow
+
 
 def pair(shared, name, **options):
     paths = json.loads((shared / "robots/pairs" / name / "pair.json").read_text())

@@ -293,3 +293,9 @@ def test_the_invariant_policy_faces_moved_frames(robots):
     results = run(plan, jobs=1)
     assert not results["refused"]
     assert results["conditions"]["all"]["episodes"] == 8
+
+
+def test_a_ramp_reverses_a_few_joints_of_each_robot():
+    view, random = walker(WALKER)[1], np.random.default_rng(0)
+    signs = np.array([view.randomised(["axis"], random, 0.2).sign for _ in range(400)])
+    assert (signs[:, view.joint >= 0] < 0).mean() == pytest.approx(0.1, abs=0.02)

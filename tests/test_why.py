@@ -159,6 +159,7 @@ def test_a_configuration_in_other_conventions_is_compared_under_the_map(edited):
     assert why("b.xml", config_b=layout_b).configuration == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", "ab")
 def test_an_extra_joint_is_held_still(edited, side):
     loose = '<geom type="sphere" size="0.025" pos="0 0 -0.18" mass="0.05"/>'

@@ -46,7 +46,8 @@ class Gatherer:
     Attributes:
         finished: The robot and the return of each episode that ended in the last rollout.
         lengths: Per robot, a moving average of its episodes' length.
-        randomness: The chance that an episode's conventions are randomised.
+        randomness: The chance that a joint's conventions are randomised in an episode. A robot
+            with one reversed joint still walks, so the policy can learn from it.
     """
 
     def __init__(
@@ -76,8 +77,8 @@ class Gatherer:
             robot = int(self.random.choice(len(odds), p=odds / odds.sum()))
         model, view = self.robots[robot]
         self._robot[place] = self._view[place] = robot
-        if self.kinds and self.random.random() < self.randomness:
-            view = view.randomised(self.kinds, self.random)
+        if self.kinds and self.randomness:
+            view = view.randomised(self.kinds, self.random, self.randomness)
             self._view[place] = len(self._views)
             self._views.append(view)
             self._contexts.append(context_of(view, self.recipe.shape))

@@ -114,17 +114,25 @@ class View:
             description[:, columns] = other.description[:, columns]
         return replace(self, description=description)
 
-    def randomised(self, kinds: Collection[str], random: np.random.Generator) -> View:
-        """What a random rewrite of these kinds would give, without writing one."""
+    def randomised(
+        self, kinds: Collection[str], random: np.random.Generator, share: float = 1.0
+    ) -> View:
+        """What a random rewrite of these kinds would give, without writing one.
+
+        `share` is the chance that it touches each joint, and that it reorders the limbs.
+        """
         sign = random.choice([-1.0, 1.0] if "axis" in kinds else [1.0], (TOKENS, SLOTS))
         offset = random.uniform(-1, 1, (TOKENS, SLOTS)) * np.radians(30) * ("zero" in kinds)
+        reorders = "order" in kinds
+        if share < 1:
+            is_kept = random.random((TOKENS, SLOTS)) >= share
+            sign[is_kept], offset[is_kept] = 1.0, 0.0
+            reorders = reorders and random.random() < share
         order, waiting = [], [0]
         while waiting:
             order.append(waiting.pop())
             children = np.flatnonzero((self.parent == self.body[order[-1]]) & (self.body > 0))
-            waiting += (
-                random.permutation(children) if "order" in kinds else children[::-1]
-            ).tolist()
+            waiting += (random.permutation(children) if reorders else children[::-1]).tolist()
         return self.changed(np.array([*order, *range(len(order), TOKENS)]), sign, offset)
 
 
