@@ -53,15 +53,16 @@ def _doubt_about(failure: Finding, problem: Problem, attempt: Attempt | None) ->
         return None
     search, outlines = attempt.search, problem.outlines
     spans = failure.a in outlines[0].spanning or failure.b in outlines[1].spanning
-    hangs_on_a_choice = search.ambiguous and gap.quantity.endswith(("target", "geoms"))
-    if not (spans or hangs_on_a_choice or gap.quantity == "collision filter"):
+    is_target = any(ref.kind == "target" for ref in (failure.a, failure.b) if ref)
+    names_other_parts = gap.field in ("refs", "groups") or (is_target and not gap.field)
+    if not (spans or (search.ambiguous and names_other_parts) or gap.field == "collides"):
         return None
     if not attempt.counted or search.ambiguous:
         return "there are too many symmetric parts to try every way of pairing them"
     if failure.a is None or not gap.fitted:
         return None
     links, loose = problem.a.links, search.proposer.loose
-    if gap.quantity == "relative orientation":
+    if gap.field == "relative_orientation":
         for index in {mount.link for mount in problem.a[failure.a].mounts} & loose - {0}:
             return f"nothing but a weld fixes the frame of the round link {links[index].name}"
     for joint in joints_behind(problem.a, failure.a):

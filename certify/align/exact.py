@@ -47,7 +47,7 @@ class Attempt:
     def badness(self) -> tuple[int, int, int]:
         """The parts that fail, those that act on other parts than they should, and all failures."""
         failures = self.audit.failures
-        misdirected = sum(finding.gap.quantity == "target" for finding in failures)
+        misdirected = sum(finding.gap.field == "refs" for finding in failures)
         return len({(finding.a, finding.b) for finding in failures}), misdirected, len(failures)
 
 

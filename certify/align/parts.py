@@ -42,8 +42,10 @@ class Unlikeness(NamedTuple):
 
     @staticmethod
     def of(gaps: Iterable[Gap], tolerance: float) -> Unlikeness:
-        sizes = {gap.quantity: min(1.0, gap.size) for gap in gaps if gap.exceeds(tolerance)}
-        return Unlikeness(bool(sizes.keys() & {"type", "target"}), len(sizes), sum(sizes.values()))
+        failed = [gap for gap in gaps if gap.exceeds(tolerance)]
+        sizes = {gap.quantity: min(1.0, gap.size) for gap in failed}
+        is_incomparable = any(gap.field in ("type", "refs") for gap in failed)
+        return Unlikeness(is_incomparable, len(sizes), sum(sizes.values()))
 
 
 def completed(problem: Problem, witness: Witness) -> tuple[Comparison, bool]:

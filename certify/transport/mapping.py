@@ -109,10 +109,11 @@ def _differences(
     topics = {
         "ranges": ("range",),
         "gains": ("gain", "bias", "gear"),
-        "effort limits": ("effort", "force range"),
+        "effort limits": ("effort", "force_range"),
     }
-    for topic, quantities in topics.items():
-        names = [found.a for found in report.differences if found.quantity in quantities]
+    leading = [(found.a, x.gap.field) for found in report.differences for x in found.failures[:1]]
+    for topic, fields in topics.items():
+        names = [name for name, field in leading if field in fields]
         if names:
             yield f"{topic} differ at {some(list(dict.fromkeys(filter(None, names))))}"
     of_joints = [found for found in report.differences if found.kind == "joint"]

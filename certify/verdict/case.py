@@ -44,7 +44,7 @@ class Case:
     @property
     def is_map(self) -> bool:
         """False if the search's witness is no change of conventions at all."""
-        return not any(failure.gap.quantity == "map" for failure in self.judgement.failures)
+        return not any(failure.gap.field == "witness" for failure in self.judgement.failures)
 
     @property
     def is_as_read(self) -> bool:

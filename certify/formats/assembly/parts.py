@@ -29,9 +29,13 @@ class Mimicry(NamedTuple):
 
 
 class Hint(NamedTuple):
-    """The likely cause of a difference in some quantities, on some bodies or on any part."""
+    """The likely cause of a difference on some bodies or on any part.
 
-    quantities: tuple[str, ...]
+    Attributes:
+        fields: Those of the gaps that it explains, or the kind of a part that is missing.
+    """
+
+    fields: tuple[str, ...]
     text: str
     bodies: tuple[str, ...] | None = None
 

@@ -21,13 +21,13 @@ _ENDLESS, _AMPLE = 1e10, 1e6
 
 _HINTS = [
     Hint(
-        ("mass", "centre of mass"),
+        ("mass", "com"),
         "Newton weighs the colliders of a link without an <inertial>, unless"
         " default_shape_cfg.density is 0",
         (),
     ),
     Hint(
-        ("inertia", "inertia orientation"),
+        ("tensor",),
         "Newton raises inertias that are impossible or tiny, unless balance_inertia is False",
     ),
 ]

@@ -23,7 +23,7 @@ _TYPES = {pybullet.JOINT_REVOLUTE: "hinge", pybullet.JOINT_PRISMATIC: "slide"}
 _HINTS = [
     Hint(("mass",), "PyBullet gives 1 kg to each link without an <inertial>. Write one", ()),
     Hint(
-        ("inertia", "inertia orientation", "inertia about the axis"),
+        ("tensor",),
         "PyBullet works each inertia out from the colliders, unless loadURDF is given"
         " flags=URDF_USE_INERTIA_FROM_FILE",
     ),

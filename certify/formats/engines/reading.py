@@ -38,7 +38,7 @@ def read(engine: str, urdf: Description, settings: Settings) -> Description:
     bare = tuple(
         str(x.get("name")) for x in urdf.root.iterfind("link") if x.find("inertial") is None
     )
-    hints = [Hint(x.quantities, x.text, None if x.bodies is None else bare) for x in found.hints]
+    hints = [Hint(x.fields, x.text, None if x.bodies is None else bare) for x in found.hints]
     found = replace(found, engine=engine, hints=tuple(hints))
     if not missing or engine == "pinocchio":
         return found

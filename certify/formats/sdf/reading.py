@@ -54,7 +54,7 @@ def read(
         assembly.leftovers += file.ledger.leftovers(Context("sdf"), file.source)
     if bare := tuple(body.name for body in assembly.bodies if not body.has_inertial):
         cause = "SDFormat gives 1 kg and a unit inertia to each link without an <inertial>"
-        assembly.hints.append(Hint(("mass", "inertia"), cause, bare))
+        assembly.hints.append(Hint(("mass", "tensor"), cause, bare))
     found = described(assembly, SDF, reader, settings, CATALOGUE)
     return replace(found, root=root, meshes=links.found)
 

@@ -54,7 +54,7 @@ def add_all(prims: Prims, names: dict[Prim, str], colliders: list[Collider]) -> 
         if body_of(prim) not in weighed:  # A material's density was taken wherever it counts.
             prims.ledger.take(prim, *_OF_WEIGHING)
     cause = "USD works out the mass from the colliders where a body states none"
-    prims.assembly.hints.append(Hint(("mass", "inertia"), cause, tuple(from_density)))
+    prims.assembly.hints.append(Hint(("mass", "tensor"), cause, tuple(from_density)))
 
 
 def _read_switches(prims: Prims, body: Prim, name: str) -> None:

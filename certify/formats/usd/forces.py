@@ -36,8 +36,8 @@ def read(prims: Prims, joint: Prim, axis: Axis, key: str) -> None:
     step, force, inertia = Units.of(prims, axis.type == "slide")
     physx = f"physxJointAxis:{key}"
 
-    def agreed(quantity: str, units: dict[str, float]) -> float | None:
-        return _agreed(prims, joint, quantity, units)
+    def agreed(field: str, units: dict[str, float]) -> float | None:
+        return _agreed(prims, joint, field, units)
 
     dampings = {"newton:damping": force / step, "mjc:damping": 1.0}
     dampings[f"{physx}:viscousFrictionCoefficient"] = force / step
@@ -48,19 +48,19 @@ def read(prims: Prims, joint: Prim, axis: Axis, key: str) -> None:
     )
     speeds = "newton:velocityLimit", "physxJoint:maxJointVelocity", f"{physx}:maxJointVelocity"
     axis.damping = agreed("damping", dampings) or 0.0
-    axis.friction = agreed("friction loss", frictions) or 0.0
+    axis.friction = agreed("friction_loss", frictions) or 0.0
     axis.armature = agreed("armature", armatures | {"mjc:armature": 1.0}) or 0.0
-    axis.velocity = agreed("velocity limit", dict.fromkeys(speeds, step))
+    axis.velocity = agreed("velocity_limit", dict.fromkeys(speeds, step))
     axis.effort = agreed("effort", {"urdf:limit:effort": 1.0})
     axis.load_friction = prims.number(joint, "physxJoint:jointFriction") or None
     if axis.load_friction:
         cause = "physxJoint:jointFriction is a share of the load, and no torque that can match"
-        prims.assembly.hints.append(Hint(("friction loss", "friction per load"), cause))
+        prims.assembly.hints.append(Hint(("friction_loss", "load_friction"), cause))
     _read_safety_limits(prims, joint, axis)
     _note_what_physx_lacks(prims, joint, axis, physx)
 
 
-def _agreed(prims: Prims, joint: Prim, quantity: str, units: dict[str, float]) -> float | None:
+def _agreed(prims: Prims, joint: Prim, field: str, units: dict[str, float]) -> float | None:
     """The first finite value that is stated. A later one that disagrees is not read."""
     stated = {name: prims.bound(joint, name) * unit for name, unit in units.items()}
     stated = {name: x for name, x in stated.items() if prims.states(joint, name) and x < math.inf}
@@ -75,7 +75,7 @@ def _agreed(prims: Prims, joint: Prim, quantity: str, units: dict[str, float]) -
         if other and math.isclose(max(value / other, other / (value or 1)), 57.296, rel_tol=1e-3):
             cause += ". That is a factor of 57.3, as between degrees and radians"
         prims.ledger.give_back(joint, name, cause)
-        prims.assembly.hints.append(Hint((quantity,), cause))
+        prims.assembly.hints.append(Hint((field,), cause))
     return value
 
 

@@ -22,7 +22,7 @@ from certify.numerals import numbers_in, rounded
 from certify.report.model import Difference
 from certify.report.wording import some
 from certify.verdict.findings import accidents, glosses, placings, welds
-from certify.verdict.findings.causes import Cause
+from certify.verdict.findings.causes import Cause, kind_of
 from certify.verdict.findings.sides import Side, Sides
 
 Quotes = tuple[Quote | None, Quote | None]
@@ -69,7 +69,7 @@ class Tracer:
             return f"the compiler's setting {self._setting} differs"
         return (
             self.cause.hint
-            or next(self._of_readers(difference), None)
+            or next(self._of_readers(), None)
             or (self._culprits and self._culprits.hint)
             or accidents.hint(self.sides[0].pair, self.first)
             or _of_angles(difference)
@@ -154,15 +154,15 @@ class Tracer:
                 return name
         return None
 
-    def _of_readers(self, difference: Difference) -> Iterator[str]:
+    def _of_readers(self) -> Iterator[str]:
         """A reader knows what its format or engine does unasked."""
-        members = set()
+        field, members = self.first.gap.field or kind_of(self.first), set()
         for side, ref in zip(self.sides, (self.first.a, self.first.b), strict=True):
             if ref and ref.kind == "link" and self.first.a and self.first.b:
                 members |= {piece.body.name for piece in side.pieces(ref.number)}
         for hint in (hint for side in self.sides for hint in side.description.hints):
             culprits = [name for name in hint.bodies or () if name in members]
-            if difference.quantity in hint.quantities and (hint.bodies is None or culprits):
+            if field in hint.fields and (hint.bodies is None or culprits):
                 yield f"{hint.text}; here {some(culprits)}" if culprits else hint.text
 
 
