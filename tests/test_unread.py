@@ -281,3 +281,25 @@ def test_a_certificate_of_the_first_release_holds_for_what_it_lists(certificate)
     assert certify.verify(certificate, *files, trust=trust)
     rechecked = certify.verify(certificate, *files, trust=trust, recheck=True)
     assert bool(rechecked) == (certificate.stem != "sdf_bitmask_one_bit")
+
+
+@pytest.mark.parametrize(
+    ("place", "of_physx", "of_newton"),
+    [
+        (JOINT, "physxJoint:maxJointVelocity = 90", "newton:velocityLimit = inf"),
+        (
+            "float physics:density = 710",
+            "physxCollision:restOffset = 0.01",
+            "newton:contactMargin = 0",
+        ),
+    ],
+)
+def test_a_default_of_newton_that_cancels_a_value_of_physx_counts(
+    edited, place, of_physx, of_newton
+):
+    text = re.sub(r"float newton:velocityLimit.*", "", Path("crane.usda").read_text())
+    text = text.replace('"PhysicsCollisionAPI"', '"PhysicsCollisionAPI", "NewtonCollisionAPI"')
+    Path("a.usda").write_text(text.replace(place, f"{place}\nfloat {of_physx}"))
+    b = edited("a.usda", place, f"{place}\nfloat {of_newton}")
+    assert "cancels" in certify.check("a.usda", b).reason
+    assert certify.check(b, b)

@@ -14,7 +14,7 @@ with needing("usd"):
     from pxr import Tf, Usd
 
 from certify.formats.format import Settings
-from certify.formats.usd import bodies, colliders, mujoco_schemas, scene, second_reader
+from certify.formats.usd import bodies, colliders, mujoco_schemas, overrides, scene, second_reader
 from certify.formats.usd.composition import Composition
 from certify.formats.usd.filters import Filters
 from certify.formats.usd.joints import Joints
@@ -71,4 +71,5 @@ def _read_physics(prims: Prims) -> None:
     joints.add_all()
     mujoco_schemas.add_all(prims, joints.names)
     Filters(prims, names, found).add_all()
+    overrides.note_all(prims)
     prims.assembly.leftovers += prims.ledger.leftovers(prims.all)
