@@ -69,7 +69,7 @@ def outcomes(path, format_, each, done):
         tried[value.kind] += not value.excuse
         if value.excuse:
             yield key, value.kind, "listed"
-        elif each and tried[value.kind] > each:
+        elif each and tried[value.kind] > each and key not in done:
             yield key, value.kind, "not tried"
         else:
             yield key, value.kind, done.get(key) or outcome(original, value)
