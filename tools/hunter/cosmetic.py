@@ -14,6 +14,7 @@ _WHOLE = "a convention: it moves the robot as a whole"
 _UNUSED = "nothing uses it"
 _SYMMETRIC = "it turns something that is round, or moves something that has no mass"
 _START = "the start pose"
+_GROUNDED = "the mass of what is welded to the world"
 
 _BARE_ROOT = "/robot/link[not(@name = /robot/joint/child/@link)][not(inertial | collision)]"
 _ON_BARE_ROOT = f"/robot/joint[parent/@link = {_BARE_ROOT}/@name]"
@@ -47,8 +48,11 @@ _XML = {
             f"{_WITHOUT_COLLIDERS}/*[contains('{_OF_CONTACT}', concat(' ', name(), ' '))]",
             f"{_WITHOUT_COLLIDERS}/@reference",
         ],
+        _GROUNDED: ["/robot/link[is-grounded(string(@name))]/inertial"],
+        "it weighs a milligram or less, which is within the tolerance": [
+            "//inertial[mass/@value <= 0.000001]/origin"
+        ],
         _SYMMETRIC: [
-            "//inertial[mass/@value = 0]/origin",
             f"//inertial[{_ROUND_INERTIA}]/origin/@rpy",
             "/robot/joint[@type='fixed'][is-round(string(child/@link))]/origin/@rpy",
             "//collision[geometry/sphere]/origin/@rpy",
@@ -127,6 +131,14 @@ def _is_round(context, name):
     )
 
 
+def _is_welded_to_the_world(context, name):
+    root = context.context_node.getroottree()
+    for joint in root.xpath("/robot/joint[child/@link = $name]", name=name):
+        parent = joint.find("parent").get("link")
+        return joint.get("type") == "fixed" and _is_welded_to_the_world(context, parent)
+    return name == "world"
+
+
 def _is_unused(context, name):
     """Whether nothing but other such frames refers to an SDFormat frame."""
     root = context.context_node.getroottree()
@@ -140,6 +152,7 @@ def _is_unused(context, name):
 
 _FUNCTIONS = {
     (None, "is-bare"): _is_bare,
+    (None, "is-grounded"): _is_welded_to_the_world,
     (None, "is-round"): _is_round,
     (None, "is-unused"): _is_unused,
 }
@@ -171,7 +184,11 @@ def in_usd(prim, name):
     if prim.GetTypeName() == "Sphere" and name == "xformOp:orient":
         return _SYMMETRIC
     if is_body and re.fullmatch(_OF_INERTIA, name) and _is_grounded(prim):
-        return "the mass of what is welded to the world"
+        return _GROUNDED
+    if prim.IsA(UsdPhysics.FixedJoint) and _only_places_grounded_mass(prim):
+        return _GROUNDED
+    if name == "physics:principalAxes" and len(set(_moments(prim))) == 1:
+        return _SYMMETRIC
     if "Collision" in name and not any(x.IsA(UsdGeom.Gprim) for x in _at_or_below(prim)):
         return "there is no shape that it could make a collider"
     on_the_world = [joint for joint in _joints(prim.GetStage()) if "world" in _ends(joint)]
@@ -211,6 +228,22 @@ def _is_grounded(body):
         if joint.IsA(UsdPhysics.FixedJoint):
             welds.add_edge(*_ends(joint))
     return str(body.GetPath()) in networkx.node_connected_component(welds, "world")
+
+
+def _moments(body):
+    return tuple(body.GetAttribute("physics:diagonalInertia").Get() or ())
+
+
+def _only_places_grounded_mass(weld):
+    """Whether it holds a grounded body on which no collider and no other joint depends."""
+    stage, path = weld.GetStage(), _ends(weld)[1]
+    if path == "world" or not _is_grounded(body := stage.GetPrimAtPath(path)):
+        return False
+    collides = any(prim.HasAPI(UsdPhysics.CollisionAPI) for prim in _at_or_below(body))
+    onward = [joint for joint in _joints(stage) if _ends(joint)[0] == path]
+    return not collides and all(
+        joint.IsA(UsdPhysics.FixedJoint) and _only_places_grounded_mass(joint) for joint in onward
+    )
 
 
 def _is_only_seen(prim):
