@@ -21,16 +21,20 @@ FAMILIES = {
 }
 VARIANTS = {
     "Axis-randomised": "metamorph-small-axis",
-    "Axis-randomised, fine-tuned": "metamorph-small-axis-tuned",
+    "Axis-randomised, continued": "metamorph-small-axis-continued",
+    "Axis-randomised, taught": "metamorph-small-axis-tuned",
     "Canonical": "metamorph-small-canonical",
     "Canonical, taught": "metamorph-small-canonical-taught",
 }
 INVARIANT = ["invariant-small", "invariant-small-1", "invariant-small-2"]
 MODULAR = ["with_tripod2", "with_tripod3", "no_tripod1"]
 BY_TRAINING = ["held-out", "axis", "combined"]
-BY_CHANNEL = [*BY_TRAINING, "state-only", "features-only"]
+CHANNELS = ["state-only", "features-only", "axes-only", "ranges-only"]
 ALL_ROBOTS = {
-    "MetaMorph-100": ("metamorph-100-robots-dropout", BY_CHANNEL),
+    "MetaMorph-100": (
+        "metamorph-100-robots",
+        [*BY_TRAINING, "zero", "order", "transport", *CHANNELS],
+    ),
     "Invariant-100": ("invariant-100-robots", BY_TRAINING),
 }
 BEYOND_THE_PAPER = ("names", "canonical", "frames", "all", "axes-only", "ranges-only")
@@ -112,6 +116,7 @@ def main():
     draw(results, trained, options.out)
     for table in (
         tables.on_all_robots({label: results[label] for label in ALL_ROBOTS}),
+        tables.by_convention({"MetaMorph-100": results["MetaMorph-100"]}),
         findings.table(families, {family: results[family, "axis"] for family in FAMILIES}),
         tables.by_seed(families | {"Invariant": results["Invariant"]}),
         tables.by_convention(families),

@@ -108,7 +108,7 @@ def bare_load(*paths):
     """The cost of a process that only loads these files and their meshes."""
     urdfs = [load(path) for path in paths if path.suffix == ".urdf"]
     meshes = [mesh for urdf in urdfs for mesh in urdf.meshes.values() if mesh]
-    return timed([sys.executable, "-c", BARE_LOAD, *paths, *meshes])
+    return timed([sys.executable, "-c", BARE_LOAD, *paths, *meshes], runs=2)
 
 
 def cpu(function, *arguments):
@@ -156,14 +156,14 @@ def pairs(data, _):
     listed = json.loads((data / "real_pairs/pairs.json").read_text())
     for name, pair in listed.items():
         paths = [data / "real_pairs" / pair[side] for side in "ab"]
-        seconds = timed([*CERTIFY, "check", *paths, "--no-certificate"]).cpu
+        seconds = timed([*CERTIFY, "check", *paths, "--no-certificate"], runs=2).cpu
         ratio = seconds / bare_load(*paths).cpu
         row(f"`check` on {name}, over a bare load", f"{ratio:.1f} ({seconds:.1f} s)")
 
 
 def symmetry(data, _):
     for path in published.robots(data, SYMMETRIC):
-        seconds = timed([*CERTIFY, "symmetry", path]).cpu
+        seconds = timed([*CERTIFY, "symmetry", path], runs=2).cpu
         ratio = seconds / bare_load(path).cpu
         row(f"`symmetry` of {path.stem}, over a bare load", f"{ratio:.1f} ({seconds:.1f} s)")
 

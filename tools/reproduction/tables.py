@@ -60,7 +60,8 @@ def on_all_robots(policies):
     sources = {"Paper": paper.as_policy()["conditions"]}
     sources |= {label: results["conditions"] for label, results in policies.items()}
     rows = [["Condition", *(heading for label in sources for heading in (label, "Retained"))]]
-    for name in ("original", "held-out", "axis", "combined", "state-only", "features-only"):
+    names = next(iter(policies.values()))["conditions"]
+    for name in [name for name in names if name != "do-nothing"]:
         scores = [conditions.get(name, {}) for conditions in sources.values()]
         rows.append([name, *(show(own) for own in scores for show in (estimate, share))])
     return rows

@@ -22,8 +22,8 @@ class Recipe:
         balance_after: From this update on, draw robots inversely to their episodes' length.
         ramp: The share of the budget over which randomised conventions are phased in.
         bfloat16: Compute updates in half precision on a CPU that has the instructions.
-        input_scale: Scales MetaMorph's first weights and their learning rate. At 1 they drown out
-            a narrow network's blocks and position embedding, and it learns little.
+        input_scale: Scales MetaMorph's first weights and their learning rate, so that they do not
+            drown out a narrow network's blocks and position embedding.
         fall_cost: Taken from the reward at a fall, in training only. Without it a dive forward
             pays more than a slow gait, and a short run settles for that.
         saturation_cost: Weighs a loss on mean actions far outside the control range.
