@@ -83,7 +83,12 @@ def pooled(results):
 def curves(trained, robots):
     """Those of the policies that were trained on so many robots."""
     chosen = {name: about for name, about in trained.items() if len(about["robots"]) == robots}
-    return {name: about["curve"] for name, about in chosen.items()}
+    return {name: without_stub(about["curve"]) for name, about in chosen.items()}
+
+
+def without_stub(curve):
+    """A last point that rests on a handful of episodes is only noise."""
+    return curve[:-1] if curve[-1]["episodes"] < curve[-2]["episodes"] / 5 else curve
 
 
 def draw(results, trained, out):

@@ -101,9 +101,8 @@ def train(
         about["steps"] += size
         about["seconds"] += time.process_time() - clock
         returns += gatherer.finished
-        if returns and (
-            (update + 1) % max(1, updates // _CURVE_POINTS) == 0 or update + 1 == updates
-        ):
+        points_before, points_after = (n * _CURVE_POINTS // updates for n in (update, update + 1))
+        if returns and points_after > points_before:
             about["curve"].append(_point(about["steps"], returns))
             returns = []
         if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES or update + 1 == updates:
