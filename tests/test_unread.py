@@ -303,3 +303,16 @@ def test_a_default_of_newton_that_cancels_a_value_of_physx_counts(
     b = edited("a.usda", place, f"{place}\nfloat {of_newton}")
     assert "cancels" in certify.check("a.usda", b).reason
     assert certify.check(b, b)
+
+
+def test_an_approximation_counts_only_with_its_schema(edited):
+    mesh = """def Mesh "m" (apiSchemas = ["PhysicsCollisionAPI", "PhysicsMeshCollisionAPI"]) {
+        point3f[] points = [(0, 0, 0), (0.1, 0, 0), (0, 0.1, 0), (0, 0, 0.1)]
+        int[] faceVertexCounts = [3, 3, 3, 3]
+        int[] faceVertexIndices = [0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3]
+        uniform token physics:approximation = "convexDecomposition"
+    }"""
+    a = edited("crane.usda", SOLID, f"{SOLID}\n{mesh}", to="a.usda")
+    assert certify.check(a, a)
+    report = certify.check(a, edited(a, ', "PhysicsMeshCollisionAPI"]) {', "]) {"))
+    assert "PhysicsMeshCollisionAPI" in report.reason

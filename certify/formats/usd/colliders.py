@@ -224,6 +224,9 @@ def _read_surface(prims: Prims, collider: Collider, shape: Shape) -> None:
         why = "only Isaac Sim takes the shapes below such a mark for colliders"
         prims.remark(marked, "Xform/PhysicsCollisionAPI", "inherited", _DETAIL, why, owner)
     how = prims.get(marked, "physics:approximation", "none")
+    if shape.type == "mesh" and how != "none" and not has(marked, "PhysicsMeshCollisionAPI"):
+        why = "without PhysicsMeshCollisionAPI, engines may ignore it"
+        prims.remark(marked, "physics:approximation", "without its schema", _DETAIL, why, owner)
     if shape.type == "mesh":
         _set_mesh_aside(prims, collider, shape, how)
 
