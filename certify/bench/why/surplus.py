@@ -46,7 +46,8 @@ def extra_joints(report: Report, findings: Iterable[Suspect]) -> Iterator[Surplu
         difference = suspect.pieces[0].difference
         if difference and report.alignment and (side := side_with_extra_joints(difference)):
             view = report.alignment.a if side == "A" else report.alignment.b
-            cut_off = [n for n, body in enumerate(view.read.bodies) if body.link in view.cut_off]
+            links = set(view.cut_off)
+            cut_off = [n for n, body in enumerate(view.read.bodies) if body.link in links]
             remove = partial(_hold_still, joints=list(held_positions(view)), cut_off=cut_off)
             yield Surplus(side, suspect, remove)
 
@@ -141,8 +142,7 @@ def _reset_contacts(model: mujoco.MjModel) -> None:
     )
     for name in _CONTACT_FIELDS:
         getattr(model, f"geom_{name}")[:] = getattr(plain, f"geom_{name}")[0]
-    collides = (model.geom_contype | model.geom_conaffinity) != 0
-    collides[model.pair_geom1] = collides[model.pair_geom2] = True
+    collides = parts.colliding_geoms(model)
     on_robot = model.body_rootid[model.geom_bodyid] == parts.base_body(model)
     model.geom_contype[:] = collides
     model.geom_conaffinity[:] = collides & ~on_robot

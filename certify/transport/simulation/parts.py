@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from certify import spatial
 from certify.errors import CertifyError, UnknownNameError
@@ -116,3 +117,10 @@ def keyframe(model: mujoco.MjModel, name: str) -> dict[str, float]:
 def positions(model: mujoco.MjModel, qpos: Array) -> dict[str, float]:
     joints = scalar_joints(model)
     return {name: float(qpos[model.jnt_qposadr[number]]) for name, number in joints.items()}
+
+
+def colliding_geoms(model: mujoco.MjModel) -> NDArray[np.bool_]:
+    """For each geom, whether its masks or a contact pair let it touch anything."""
+    collides = (model.geom_contype | model.geom_conaffinity) != 0
+    collides[model.pair_geom1] = collides[model.pair_geom2] = True
+    return np.asarray(collides)

@@ -12,6 +12,7 @@ import mujoco
 import numpy as np
 
 from certify.spatial import Array
+from certify.transport.simulation import parts
 
 #: A body that is this many times softer or harder than its link counts as set apart from it.
 _APART = 1.5
@@ -47,6 +48,5 @@ def set_apart(model: mujoco.MjModel) -> list[int]:
     """The colliding bodies whose contacts `merge` would change by much."""
     of_bodies, of_links = model.body_invweight0[:, 0], _of_links(model)
     is_apart = (of_bodies > _APART * of_links) | (of_links > _APART * of_bodies)
-    collides = (model.geom_contype | model.geom_conaffinity) != 0
-    collides[model.pair_geom1] = collides[model.pair_geom2] = True
+    collides = parts.colliding_geoms(model)
     return [body for body in np.unique(model.geom_bodyid[collides]).tolist() if is_apart[body]]

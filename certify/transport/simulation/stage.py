@@ -105,8 +105,7 @@ def _keep_links_apart(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
 
 
 def _has_floor(model: mujoco.MjModel) -> bool:
-    collides = (model.geom_contype | model.geom_conaffinity) != 0
-    collides[model.pair_geom1] = collides[model.pair_geom2] = True
+    collides = parts.colliding_geoms(model)
     return bool((collides & ~_moves(model)).any())
 
 

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from certify.align import parts
+from certify.align.couplings import joints_behind
 from certify.align.problem import Problem
 from certify.align.story import fault_of
 from certify.core.gauge.witness import Witness
@@ -79,9 +80,7 @@ def _failures_with(pair: Comparison, shifts: dict[int, float], tolerance: float)
 def _acts_on(robot: Mechanism, ref: Ref | None, link: int) -> bool:
     if ref is None or ref.kind in ("link", "options"):
         return False
-    if ref.kind == "joint":
-        return ref.number == link
-    return any(_acts_on(robot, target, link) for target in robot[ref].refs)
+    return link in joints_behind(robot, ref)
 
 
 def _is_mended(robot: Mechanism, cause: Cause, link: int, remaining: set[Hashable]) -> bool:
